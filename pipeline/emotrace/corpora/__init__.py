@@ -1,0 +1,1 @@
+"""One reader per corpus format, all giving the same table of turns."""

@@ -1,0 +1,1 @@
+"""Turns to model inputs, for the stages and for Recognizer alike."""

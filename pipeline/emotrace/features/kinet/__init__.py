@@ -1,0 +1,1 @@
+"""KI-Net's inputs: pieces, subgraphs and phrase spans."""

@@ -1,0 +1,1 @@
+"""The LSTM's inputs: ULMFiT's tokens and vocabulary."""

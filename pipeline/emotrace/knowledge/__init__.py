@@ -1,0 +1,1 @@
+"""ConceptNet and SenticNet as Parquet, and the token graph built from them."""

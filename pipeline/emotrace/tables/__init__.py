@@ -1,0 +1,1 @@
+"""Users' own files: one reader and one writer for every command."""

@@ -1,0 +1,85 @@
+"""Everything that training needs to carry on exactly where it stopped, in one safetensors file."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from emotrace.common.files import whole_file
+
+
+@dataclass
+class Position:
+    epoch: int = 0  # counted over all phases
+    batch: int = 0  # batches of this epoch already trained on
+    step: int = 0  # optimiser steps since the start
+    loss_sum: float = 0.0  # over this epoch's steps so far
+    curve: list[dict[str, float]] = field(default_factory=list)
+
+
+@dataclass
+class Checkpoint:
+    position: Position
+    weights: dict[str, Tensor]
+    best_weights: dict[str, Tensor]
+    optimiser: dict[str, Tensor]  # keyed "<parameter number>.<name>"
+
+    def save(self, path: Path) -> None:
+        tensors = {
+            f"{part}/{name}": tensor
+            for part in ("weights", "best_weights", "optimiser")
+            for name, tensor in getattr(self, part).items()
+        }
+        with whole_file(path) as draft:
+            save_weights(tensors, draft, {"position": json.dumps(asdict(self.position))})
+
+    @classmethod
+    def load(cls, path: Path) -> "Checkpoint | None":
+        """The checkpoint at `path`, or None if it is absent or unreadable."""
+        parts: dict[str, dict[str, Tensor]] = {"weights": {}, "best_weights": {}, "optimiser": {}}
+        try:
+            with safe_open(path, "pt") as file:
+                position = Position(**json.loads(file.metadata()["position"]))
+                for key in file.keys():  # noqa: SIM118 - not a dict
+                    part, name = key.split("/", 1)
+                    parts[part][name] = file.get_tensor(key).clone()
+        except (FileNotFoundError, SafetensorError):
+            return None
+        return cls(position, **parts)
+
+
+def save_weights(
+    tensors: dict[str, Tensor], path: Path, metadata: dict[str, str] | None = None
+) -> None:
+    try:
+        save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, path, metadata)
+    except SafetensorError as error:  # How the library reports a full disk.
+        raise OSError(f"cannot write {path}: {error}") from error
+    path.chmod(path.parent.stat().st_mode & 0o666)
+
+
+def clear_checkpoint(path: Path) -> None:
+    """Remove a finished run's checkpoint, with any draft that a kill left beside it."""
+    for file in path.parent.glob(f"*{path.name}*"):
+        file.unlink(missing_ok=True)
+
+
+def copy_weights(model: nn.Module) -> dict[str, Tensor]:
+    return {name: tensor.to("cpu", copy=True) for name, tensor in model.state_dict().items()}
+
+
+def optimiser_tensors(optimiser: torch.optim.Optimizer) -> dict[str, Tensor]:
+    state = optimiser.state_dict()["state"]
+    return {f"{number}.{name}": state[number][name] for number in state for name in state[number]}
+
+
+def restore_optimiser(optimiser: torch.optim.Optimizer, tensors: dict[str, Tensor]) -> None:
+    state: dict[int, dict[str, Tensor]] = {}
+    for key, tensor in tensors.items():
+        number, name = key.split(".")
+        state.setdefault(int(number), {})[name] = tensor
+    optimiser.load_state_dict({**optimiser.state_dict(), "state": state})

@@ -1,0 +1,61 @@
+"""Where training and prediction run, and at what precision."""
+
+import os
+import sys
+from dataclasses import dataclass
+
+import torch
+
+from emotrace.params import Compute
+
+
+@dataclass(frozen=True)
+class Worker:
+    """This process's place among those that train together."""
+
+    device: torch.device
+    rank: int = 0
+    count: int = 1
+
+    @property
+    def share(self) -> slice:
+        """The rows of a batch that fall to this process."""
+        return slice(self.rank, None, self.count)
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether bf16 is in hardware. Emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    abilities = torch.cpu.get_capabilities()
+    return any(abilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
+def spread_over_processes(compute: Compute) -> None:
+    """Replace this program with copies under `accelerate launch`, if `compute` asks for several."""
+    total = compute.processes * compute.hosts
+    if total == 1 or "LOCAL_RANK" in os.environ:
+        return
+    address, port = os.environ.get("EMOTRACE_MAIN_HOST", "127.0.0.1:29500").rsplit(":", 1)
+    options = {
+        "num_processes": total,
+        "num_machines": compute.hosts,
+        "machine_rank": os.environ.get("EMOTRACE_HOST_RANK", 0),
+        "main_process_ip": address,
+        "main_process_port": port,
+        "mixed_precision": "no",
+        "dynamo_backend": "no",
+    }
+    # Despite its name, --multi_gpu only selects torchrun, which also starts CPU processes.
+    launcher = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu"]
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    os.execv(sys.executable, [*launcher, *flags, *sys.argv])
+
+
+def writes_outputs() -> bool:
+    """Whether this is the one process on its host that saves files."""
+    return os.environ.get("LOCAL_RANK", "0") == "0"
