@@ -86,7 +86,6 @@ stages:
         - corpus.${item}.source
       outs:
         - data/corpora/${item}
-      metrics:
         - data/audits/${item}.json
 
   # Knowledge
@@ -156,7 +155,6 @@ stages:
         - corpus.${item}.kinet.max_pieces
       outs:
         - data/features/kinet/${item}
-      metrics:
         - data/coverage/${item}.json
 
   train_kinet:
@@ -360,3 +358,18 @@ stages:
       metrics:
         - metrics/${item}.json:
             cache: false
+
+  data_metrics:
+    desc: Each corpus's audit and knowledge coverage.
+    cmd: python stages/data_metrics.py
+    deps:
+      - stages/data_metrics.py
+      - stages/runner.py
+      - pipeline/emotrace/common
+      - data/audits
+      - data/coverage
+    params:
+      - corpora
+    metrics:
+      - metrics/data.json:
+          cache: false

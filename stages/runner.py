@@ -39,6 +39,11 @@ def read_params() -> Params:
     return load_params(Path("params.yaml"))
 
 
+def keep_torch_out() -> None:
+    """Make torch look absent to spaCy, which would spend a second importing it for nothing."""
+    sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+
+
 def skipped(model: str, *outputs: Path) -> bool:
     """Whether `model` has no variants. If so, leave a placeholder in each output folder."""
     if read_json(Path(f"data/plan/{model}.json"))["wanted"]:

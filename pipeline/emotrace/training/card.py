@@ -29,7 +29,7 @@ def write_card(
     lines = [
         f"# {title}",
         "",
-        "An emotrace model. Run it with `emotrace predict FOLDER FILE` or `Recognizer.load(FOLDER)`.",
+        "An emotrace model, for `emotrace predict FOLDER FILE` or `Recognizer.load(FOLDER)`.",
         "",
         "## Data",
         "",

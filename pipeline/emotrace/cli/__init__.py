@@ -1,0 +1,28 @@
+"""The `emotrace` command. Commands import what they need when called, so that help is instant."""
+
+import typer
+
+from emotrace.cli import compare, labelling, project
+from emotrace.common.errors import one_line_errors
+
+app = typer.Typer(
+    help="Emotion recognition in conversation.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    project.init,
+    project.preset,
+    project.add_corpus,
+    labelling.predict,
+    labelling.evaluate,
+    labelling.chat,
+    compare.compare,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    with one_line_errors():
+        app()

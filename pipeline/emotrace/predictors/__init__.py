@@ -1,0 +1,1 @@
+"""Each model joined to its features: raw turns in, probabilities out."""
