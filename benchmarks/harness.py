@@ -1,0 +1,61 @@
+"""Timing, the machine's matrix-multiply limit, and one line of output per comparison."""
+
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+
+def seconds(work: Callable[[], Any], repeats: int = 1) -> float:
+    """The shortest of `repeats` runs. GPU work must end by reading its result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+@cache
+def matmul_limit(dtype: Any) -> float:
+    """The best GFLOPS of a 768 to 3072 linear layer here, on any of PyTorch's back ends."""
+    import torch
+    from torch.nn import functional
+
+    from emotrace.training.devices import best_device
+
+    device = best_device()
+    weight = torch.randn(3072, 768, dtype=dtype, device=device)
+    kernel = weight[:, :, None, None]
+    routes = [
+        lambda x: functional.linear(x, weight),
+        lambda x: functional.conv2d(x[None, :, None].permute(0, 3, 1, 2), kernel),
+    ]
+    if device.type == "cpu" and torch.backends.mkldnn.is_available():
+        routes.append(lambda x: torch.ops.mkldnn._linear_pointwise(x, weight, None, "none", [], ""))
+    rates = []
+    for rows in (512, 1024, 2048) if device.type == "cpu" else (16384, 65536):
+        inputs = torch.randn(rows, 768, dtype=dtype, device=device)
+        for route in routes:
+            best = seconds(lambda: route(inputs).flatten(0, 0)[..., 0].max().item(), 10)  # noqa: B023
+            rates.append(2 * rows * weight.numel() / best / 1e9)
+    return max(rates)
+
+
+def show(
+    work: str,
+    baseline_name: str,
+    ours_seconds: float,
+    baseline_seconds: float,
+    gflop: float | None = None,
+    dtype: Any = None,
+) -> None:
+    """Print the ratio and, given the work's multiplications, its share of the limit."""
+    line = (
+        f"{work}: {baseline_seconds / ours_seconds:.1f}x {baseline_name} "
+        f"({ours_seconds:.3g} s against {baseline_seconds:.3g} s)"
+    )
+    if gflop is not None:
+        limit = matmul_limit(dtype)
+        line += f", {gflop / ours_seconds / limit:.0%} of {limit:.0f} GFLOPS"
+    print(line, flush=True)
