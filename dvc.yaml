@@ -355,6 +355,7 @@ stages:
         - data/predictions/${item}
       outs:
         - data/evaluation/${item}
+        - models/${item}.json
       metrics:
         - metrics/${item}.json:
             cache: false
@@ -373,3 +374,50 @@ stages:
     metrics:
       - metrics/data.json:
           cache: false
+
+  report:
+    desc: One self-contained page of results.
+    cmd: python stages/report.py
+    deps:
+      - stages/report.py
+      - stages/runner.py
+      - pipeline/emotrace/common
+      - pipeline/emotrace/comparison
+      - pipeline/emotrace/report
+      - pipeline/emotrace/scoring
+      - metrics/data.json
+      - metrics/kinet.json
+      - metrics/lstm.json
+      - data/evaluation/kinet
+      - data/evaluation/lstm
+      # The rest is for the example dialogues.
+      - pipeline/emotrace/features
+      - pipeline/emotrace/kinet
+      - pipeline/emotrace/knowledge
+      - pipeline/emotrace/lm
+      - pipeline/emotrace/lstm
+      - pipeline/emotrace/predictors
+      - pipeline/emotrace/recognizer.py
+      - pipeline/emotrace/training
+      - data/corpora
+      - models
+    params:
+      - params.yaml:
+    outs:
+      - report/index.html
+
+plots:
+  - curves:
+      title: Learning curves, a line per seed
+      template: stages/plots/curves.json
+      x: epoch
+      y:
+        data/evaluation/kinet/curves.json: dev_f1
+        data/evaluation/lstm/curves.json: dev_f1
+  - confusion:
+      title: Confusion matrices, in percent of each label's turns, mean over seeds
+      template: stages/plots/confusion.json
+      x: prediction
+      y:
+        data/evaluation/kinet/confusion.json: label
+        data/evaluation/lstm/confusion.json: label
