@@ -1,0 +1,32 @@
+"""Turn one corpus into tables of turns, and audit it."""
+
+from pathlib import Path
+
+import pyarrow.parquet as pq
+from runner import read_params, run
+
+from emotrace.common.errors import EmotraceError
+from emotrace.common.files import whole_folder, write_json
+from emotrace.common.turns import SPLITS
+from emotrace.corpora.audit import audit, repeated_dialogues, summary
+from emotrace.corpora.reader import read_corpus
+
+
+def main(name: str) -> None:
+    corpora = read_params().corpus
+    if name not in corpora:
+        raise EmotraceError(f"params.yaml has no corpus.{name}: use one of {', '.join(corpora)}")
+    source = corpora[name].source
+    splits = read_corpus(name, source, Path("data/downloads/corpora", name), Path("inputs", name))
+    repeated = repeated_dialogues(splits["train"].turns, splits["test"].turns)
+    with whole_folder(Path("data/corpora", name)) as draft:
+        for split in SPLITS:
+            pq.write_table(splits[split].turns, draft / f"{split}.parquet")
+        write_json(draft / "repeated.json", repeated)
+    findings = audit(splits, repeated)
+    write_json(Path(f"data/audits/{name}.json"), findings)
+    print(summary(findings, source.format))
+
+
+if __name__ == "__main__":
+    run(main)
