@@ -1,0 +1,1 @@
+"""Making a project, and rewriting its params.yaml: presets and users' corpora."""
