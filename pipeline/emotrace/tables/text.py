@@ -22,7 +22,11 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         ) from None
     except UnicodeError as error:
         raise EmotraceError(f"{path} is not {encoding} ({error}): correct --encoding") from None
-    match = from_bytes(data, cp_isolation=LIKELY_ENCODINGS, preemptive_behaviour=False).best()
+    # Chat looks like noise to the library, which would then read emoji as Windows-1252. Given
+    # next to nothing to judge by, it takes the first encoding that decodes the whole file.
+    match = from_bytes(
+        data, steps=1, chunk_size=2, cp_isolation=LIKELY_ENCODINGS, preemptive_behaviour=False
+    ).best()
     if match is None:
         raise EmotraceError(
             f"{path} is not UTF-8, UTF-16 or Windows-1252 text: "

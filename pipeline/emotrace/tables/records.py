@@ -1,0 +1,184 @@
+"""JSON and JSON Lines: a record per turn, or dialogues that hold their messages."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from emotrace.common.errors import EmotraceError
+from emotrace.tables.columns import RANKS, header_key, roles_among
+from emotrace.tables.sheet import Sheet, cell_text, check_width, distinct_headers, text_column
+
+LISTS_OF_TURNS = frozenset(
+    ["messages", "turns", "utterances", "conversation", "conversations", "dialogue", "dialog"]
+)
+NOT_SPACE = re.compile(r"\S")
+
+Record = dict[str, Any]
+
+
+def read_json_records(path: Path, text: str, named: Mapping[str, str]) -> Sheet:
+    """Read one JSON value, or several one after another."""
+    decoder = json.JSONDecoder(
+        parse_float=_exact_float, parse_constant=lambda _: None, strict=False
+    )
+    values, end = [], 0
+    try:
+        while start := NOT_SPACE.search(text, end):
+            value, end = decoder.raw_decode(text, start.start())
+            values.append(value)
+        return sheet_of_records(path, values[0] if len(values) == 1 else values, named)
+    except EmotraceError:
+        raise
+    except json.JSONDecodeError as error:
+        raise EmotraceError(
+            f"{path}, line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}): "
+            "mend it, or export the file again"
+        ) from None
+    except (RecursionError, ValueError):
+        raise EmotraceError(
+            f"{path} holds JSON that is nested too deeply, or a number of thousands of digits: "
+            "export plain rows"
+        ) from None
+
+
+def sheet_of_records(path: Path, value: Any, named: Mapping[str, str]) -> Sheet:
+    """A row per turn, each with the fields of the dialogue that holds it."""
+    walk = _Walk(path, named)
+    walk.visit(value if isinstance(value, list) else [value], {})
+    groups = walk.groups
+    turns = [turn for _, group in groups for turn in group]
+    own = _columns(path, turns)
+    inherited = {}
+    for name, values in _columns(path, [fields for fields, _ in groups]).items():
+        clashes = name in own or header_key(name) == "id"
+        inherited[f"dialogue_{name}" if clashes else name] = values
+    dialogue = None
+    if "dialogue" not in roles_among(own, named) and (len(groups) > 1 or inherited):
+        dialogue = _identifier(inherited)
+        if dialogue is None:
+            dialogue = "dialogue_number"
+            inherited[dialogue] = list(range(1, len(groups) + 1))
+    group_of_turn = pa.array([k for k, (_, group) in enumerate(groups) for _ in group], pa.int64())
+    columns = [_typed(values).take(group_of_turn) for values in inherited.values()]
+    columns += [_typed(values) for values in own.values()]
+    names = distinct_headers([*inherited, *own])
+    notes = [f"{walk.empty:,} dialogue(s) hold no turns"] if walk.empty else []
+    return Sheet(
+        path,
+        pa.table(columns, names=names),
+        range(1, len(turns) + 1),
+        "turn",
+        notes,
+        dialogue and names[list(inherited).index(dialogue)],
+        frozenset(names[: len(inherited)]),
+    )
+
+
+@dataclass
+class _Walk:
+    """Collects each list of turns, with the fields of the records around it."""
+
+    path: Path
+    named: Mapping[str, str]
+    groups: list[tuple[Record, list[Record]]] = field(default_factory=list)
+    empty: int = 0
+
+    def visit(self, items: list[Any], outer: Record) -> None:
+        turns = []
+        self.empty += not items
+        for item in items:
+            if isinstance(item, list) and [type(part) for part in item] == [str, str]:
+                turns.append({"speaker": item[0], "text": item[1]})
+            elif isinstance(item, list):
+                self.visit(item, outer)
+            elif not isinstance(item, dict):
+                raise EmotraceError(
+                    f"{self.path} has {item!r:.40} where a turn should be: "
+                    'write each turn as {"speaker": ..., "text": ...}'
+                )
+            elif keys := self._lists_of_turns(item):
+                fields = dict(self._flat({k: v for k, v in item.items() if k not in keys}))
+                for key in keys:
+                    own_id = {"dialogue": key} if len(keys) > 1 else {}
+                    self.visit(item[key], outer | fields | own_id)
+            else:
+                turns.append(dict(self._flat(item)))
+        if turns:
+            self.groups.append((outer, turns))
+
+    def _lists_of_turns(self, record: Record) -> list[str]:
+        """The keys under which a record holds turns or dialogues; none if it is itself a turn."""
+        lists = [key for key, value in record.items() if isinstance(value, list)]
+        if not lists:
+            return []
+        if usual := [key for key in lists if header_key(key) in LISTS_OF_TURNS]:
+            return usual[:1]
+        if "text" in roles_among(record, self.named):
+            return []
+        nested = [key for key in lists if any(isinstance(x, dict | list) for x in record[key])]
+        # A wrapper such as {"data": [...]}, or dialogues under their ids.
+        return lists if len(lists) == len(record) else nested if len(nested) == 1 else []
+
+    def _flat(self, record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
+        """Fields such as `author.name`, with a text that comes in parts put together."""
+        for key, value in record.items():
+            if not isinstance(value, dict | list):
+                yield prefix + key, value
+            elif "text" in roles_among([prefix + key], self.named) and not _is_turn(value):
+                yield prefix + key, joined_parts(value)
+            elif isinstance(value, dict):
+                yield from self._flat(value, f"{prefix}{key}.")
+            else:
+                yield prefix + key, value
+
+
+def joined_parts(content: Any) -> str:
+    """The text of a message whose content is a list of parts, some of them perhaps images."""
+    if isinstance(content, dict):
+        keys = ("text", "parts", "content", "value", "body")
+        return next((joined_parts(content[key]) for key in keys if content.get(key)), "")
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(joined_parts, content)))
+    return cell_text(content)
+
+
+def _is_turn(value: Any) -> bool:
+    """Whether a `message` field wraps a whole turn, speaker and all."""
+    return isinstance(value, dict) and "speaker" in roles_among(value, {})
+
+
+def _columns(path: Path, records: list[Record]) -> dict[str, list[Any]]:
+    names = dict.fromkeys(name for record in records for name in record)
+    check_width(path, len(names))
+    return {name: [record.get(name) for record in records] for name in names}
+
+
+def _identifier(columns: dict[str, list[Any]]) -> str | None:
+    """The best field that gives each dialogue an id of its own."""
+    ranks = RANKS["dialogue"]
+    usual = [name for name in columns if header_key(name) in ranks]
+    for name in sorted(usual, key=lambda name: ranks[header_key(name)]):
+        if len({cell_text(value).strip() for value in columns[name]} - {""}) == len(columns[name]):
+            return name
+    return None
+
+
+def _exact_float(literal: str) -> float | str:
+    """A number, unless that would change its spelling: the ids 1.1 and 1.10 differ."""
+    number = float(literal)
+    return number if repr(number) == literal else literal
+
+
+def _typed(values: list[Any]) -> pa.Array:
+    """A column of numbers or of booleans if all its values are, and otherwise of text."""
+    types = set(map(type, values)) - {type(None)}
+    if types == {bool} or (
+        types and types <= {int, float} and all(abs(value or 0) < 2**53 for value in values)
+    ):
+        return pa.array(values)
+    return text_column([value if value is None else cell_text(value) for value in values])
