@@ -1,35 +1,98 @@
 """The commands that make a project and set it up: init, preset and add-corpus."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from emotrace.cli import options
 
-def init() -> None:
-    raise NotImplementedError
+if TYPE_CHECKING:
+    from emotrace.params import Params
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Make a DVC project that holds the pipeline and the sample."""
+    from emotrace.project.create import create_project
+
+    notes = create_project(folder)
+    print(f"Made a project in {folder}. Run `dvc repro` there.", *notes, sep="\n")
 
 
 def preset(name: Annotated[str, typer.Argument(help="sample, laptop or paper.")]) -> None:
     """Reset params.yaml to a preset, keeping your corpora, variants, local paths and comments."""
-    from emotrace.project.preset import apply_preset, training_runs
+    from emotrace.project.preset import apply_preset
 
     applied = apply_preset(name, Path())
     for key, old, new in applied.changes:
         print(f"{key}: {_shown(old)} -> {_shown(new)}")
     print(f"Preset {name}: {len(applied.changes)} values changed in params.yaml.")
-    for note in applied.notes:
+    _print_outcome(applied.notes, applied.params)
+
+
+def add_corpus(
+    name: Annotated[str, typer.Argument(help="What to call the corpus.")],
+    file: Annotated[Path, typer.Argument(help="Labelled conversations, a turn to a row.")],
+    metric: Annotated[
+        Literal["macro", "weighted", "micro"] | None,
+        typer.Option(help="How F1 is averaged over the labels.", show_default="macro"),
+    ] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LABEL", help="A label to train on but not score; may be repeated."),
+    ] = None,
+    dialogue: options.DialogueOption = None,
+    speaker: options.SpeakerOption = None,
+    text: options.TextOption = None,
+    label: options.LabelOption = None,
+    order: options.OrderOption = None,
+    split: options.SplitOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Register and select a labelled file as a corpus, keeping it out of git."""
+    from emotrace.project.own_corpus import add_own_corpus
+
+    columns = options.named_columns(dialogue, speaker, text, label, order, split)
+    added = add_own_corpus(Path(), name, file, columns, encoding, metric, without or [])
+    print("Columns:", ", ".join(f"{role} = {header!r}" for role, header in added.columns.items()))
+    _print_counts(added.audit)
+    scored = added.params.corpus[name].metric
+    left_out = f" without {', '.join(map(repr, scored.without))}" if scored.without else ""
+    print(f"Added {name}, scored by {scored.average} F1{left_out}.")
+    _print_outcome(added.notes, added.params)
+
+
+def _print_counts(audit: dict[str, Any]) -> None:
+    splits = ("train", "dev", "test")
+    rows = [("", *splits)]
+    for size in ("dialogues", "turns", "labelled"):
+        rows.append((size, *(f"{audit[split][size]:,}" for split in splits)))
+    for label in audit["train"]["classes"]:
+        counts = (f"{audit[split]['classes'].get(label, 0):,}" for split in splits)
+        rows.append((f"  {label!r}", *counts))
+    width = max(len(row[0]) for row in rows)
+    for title, *cells in rows:
+        print(title.ljust(width), *(cell.rjust(9) for cell in cells))
+    if repeated := audit["test_dialogues_in_train"]:
+        print(f"Test dialogues that also occur in train: {repeated:,}")
+
+
+def _print_outcome(notes: list[str], params: "Params") -> None:
+    from emotrace.project.preset import training_runs
+
+    for note in notes:
         print(note)
-    runs = training_runs(applied.params)
+    runs = training_runs(params)
     kinds = ", ".join(f"{count} {kind}" for kind, count in runs.items())
+    print(f"Selected corpora: {', '.join(params.corpora)}.")
     print(f"`dvc repro` has {sum(runs.values())} training runs ({kinds}), less any in the cache.")
-
-
-def add_corpus() -> None:
-    raise NotImplementedError
 
 
 def _shown(value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_shown, value))}]"
-    return "(empty)" if value is None else str(value)
+    if value is None:
+        return "(empty)"
+    return str(value) if str(value).isprintable() else repr(value)
