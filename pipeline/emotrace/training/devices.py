@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import torch
 
+from emotrace.common.errors import EmotraceError
 from emotrace.params import Compute
 
 
@@ -25,6 +26,17 @@ class Worker:
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def choose_device(name: str | None) -> torch.device:
+    """The device that a user named, or the best one."""
+    if name is None:
+        return best_device()
+    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    known = ["cpu", *(["cuda", *gpus] if gpus else [])]
+    if name not in known:
+        raise EmotraceError(f"there is no device {name!r} here: use {' or '.join(known)}")
+    return torch.device(name)
 
 
 def has_bf16(device: torch.device) -> bool:
