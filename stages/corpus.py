@@ -10,6 +10,7 @@ from emotrace.common.files import whole_folder, write_json
 from emotrace.common.turns import SPLITS
 from emotrace.corpora.audit import audit, repeated_dialogues, summary
 from emotrace.corpora.reader import read_corpus
+from emotrace.corpora.supplied import linked_folders
 
 
 def main(name: str) -> None:
@@ -26,6 +27,11 @@ def main(name: str) -> None:
     findings = audit(splits, repeated)
     write_json(Path(f"data/audits/{name}.json"), findings)
     print(summary(findings, source.format))
+    if links := linked_folders(Path("inputs", name)):
+        print(
+            f"warning: DVC sees no change behind a link to a folder, such as {links[0]}: "
+            f"copy or link the files instead, or run `dvc repro -f -s corpus@{name}` after a change"
+        )
 
 
 if __name__ == "__main__":

@@ -116,8 +116,9 @@ def write_iemocap(folder):
                 turn_id = f"{name}_{'FM'[turn % 2]}{turn // 2:03}"
                 start = 9 - turn  # Overlapping speech: start times do not give the order.
                 spoken.append(f"{turn_id} [{start:08.4f}-{start + 2:08.4f}]: {text}")
+                times = f"[{start:.4f} - {start + 2:.4f}]"
                 rated += [
-                    f"[{start:.4f} - {start + 2:.4f}]\t{turn_id}\t{label}\t[2.5000, 2.5000, 2.5000]",
+                    f"{times}\t{turn_id}\t{label}\t[2.5000, 2.5000, 2.5000]",
                     "C-E2:\tNeutral;\t()",
                     "A-E3:\tval 3; act 2; dom  2;\t()",
                     "",

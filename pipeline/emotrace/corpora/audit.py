@@ -74,13 +74,14 @@ def _class_counts(turns: pa.Table) -> dict[str, int]:
     return dict(sorted(Counter(turns["label"].drop_null().to_pylist()).items()))
 
 
-def _wordings(turns: pa.Table) -> dict[str, tuple[str, ...]]:
+def _wordings(turns: pa.Table) -> dict[str, str]:
+    """Each dialogue's text in one piece: some copies differ only in where a turn ends."""
     texts = [text.casefold() for text in turns["text"].to_pylist()]
     ignored = {ord(char): None for char in set().union(*texts) if _is_ignored(char)}
     wordings = defaultdict(list)
     for dialogue, text in zip(turns["dialogue"].to_pylist(), texts, strict=True):
         wordings[dialogue].append(text.translate(ignored))
-    return {dialogue: tuple(wording) for dialogue, wording in wordings.items()}
+    return {dialogue: "".join(wording) for dialogue, wording in wordings.items()}
 
 
 def _is_ignored(char: str) -> bool:

@@ -55,6 +55,15 @@ def split_file(folder: Path, split: str, suffixes: Sequence[str]) -> Path:
     return matches[0]
 
 
+def linked_folders(folder: Path) -> list[Path]:
+    """The links to folders at any depth of `folder`. What lies behind them is not searched."""
+    links = []
+    for entry in supplied_entries(folder):
+        if entry.is_dir():
+            links += [entry] if entry.is_symlink() else linked_folders(entry)
+    return links
+
+
 def _readable_entries(folder: Path) -> list[Path]:
     entries = supplied_entries(folder)
     for entry in entries:
