@@ -125,6 +125,7 @@ def test_emocontext_saved_again_by_a_spreadsheet(tmp_path, separator, encoding, 
     original, saved = tmp_path / "train.txt", tmp_path / "saved.csv"
     rows = [line.split("\t") for line in original.read_text(encoding="utf-8").splitlines()]
     rows[0] = ["ID", "Turn 1", "Turn 2", "Turn 3", "Label "]
+    rows = [row[::-1] for row in rows]
     with saved.open("w", encoding=encoding, newline="") as file:
         csv.writer(file, delimiter=separator, quoting=quoting).writerows([["Train"], [], *rows, []])
     assert read_emocontext_file(saved).turns == read_emocontext_file(original).turns

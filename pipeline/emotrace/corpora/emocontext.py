@@ -16,8 +16,8 @@ LABELS = ("angry", "happy", "others", "sad")
 COLUMNS = ("id", "turn1", "turn2", "turn3", "label")
 SUFFIXES = (".txt", ".tsv", ".csv")
 
-# The header's turn1 and turn2, with the separator between them.
-_HEADER = re.compile(r'turn[ _-]?1[ "]*([\t,;|])[ "]*turn[ _-]?2', re.IGNORECASE)
+# Whatever the order of the columns, a separator follows the name of one of the turns.
+_HEADER = re.compile(r'turn[ _-]?[123][ "]*([\t,;|])', re.IGNORECASE)
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 
 
@@ -56,9 +56,12 @@ def _rows(path: Path, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
     if not heading:
         raise EmotraceError(f"{path} has no header: start it with {', '.join(COLUMNS)}")
     separator = heading[1]
-    quoting = csv.QUOTE_MINIMAL if separator != "\t" or _is_requoted(text) else csv.QUOTE_NONE
+    quoted = separator != "\t" or _is_requoted(text)
     reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, quoting=quoting, strict=True
+        io.StringIO(text, newline=""),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        strict=True,
     )
     try:
         rows = (row for row in reader if any(cell.strip() for cell in row))
