@@ -95,9 +95,9 @@ def stratified_split(counts: LabelCounts, splits: list[str]) -> dict[str, str]:
     dealt: Counter[str] = Counter()
 
     def lack(split: str, count: Counter[str]) -> float:
-        """How far the split would be behind its share of these labels, rare ones weighing most."""
+        """How far the split is behind its share of these labels, rare ones weighing most."""
         return sum(
-            n * (shares[split] * (dealt[label] + n) - held[split][label]) / totals[label]
+            n * (shares[split] * (dealt[label] + 1) - held[split][label]) / totals[label]
             for label, n in count.items()
         )
 
@@ -123,7 +123,7 @@ def stratified_split(counts: LabelCounts, splits: list[str]) -> dict[str, str]:
 def _spare_dialogue(
     split_of: dict[str, str], counts: LabelCounts, train: Counter[str]
 ) -> str | None:
-    """A training dialogue whose labels all occur in others, for a file too small to fill a split."""
+    """A training dialogue whose labels all occur in others, to fill a small file's split."""
     for name in reversed(split_of):
         if split_of[name] == "train" and all(train[label] > n for label, n in counts[name].items()):
             return name

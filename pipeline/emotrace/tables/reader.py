@@ -72,7 +72,7 @@ def read_chats(
         ids,
         turn_of_row,
         _one_spelling_each(speakers),
-        [_plain_text(text) for text in sheet.texts(found["text"])],
+        sheet.texts(found["text"]),
         [label_of[label] for label in labels],
     ]
     for note in sheet.notes:
@@ -86,9 +86,9 @@ def tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", visible).split())
 
 
-def _plain_text(text: str) -> str:
-    """A turn as it is in every format: no padding, and one kind of line break."""
-    return text.strip().replace("\r\n", "\n").replace("\r", "\n")
+def speaker_key(name: str) -> str:
+    """What two spellings of one speaker's name have in common."""
+    return tidy(name).casefold()
 
 
 def _dialogue_ids(sheet: Sheet, header: str | None) -> list[str]:
@@ -117,5 +117,5 @@ def _one_spelling_each(speakers: list[str]) -> list[str]:
     spellings: dict[str, str] = {}
     spelling_of = {}
     for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        spelling_of[name] = spellings.setdefault(tidy(name).casefold(), tidy(name))
+        spelling_of[name] = spellings.setdefault(speaker_key(name), tidy(name))
     return [spelling_of[name] for name in speakers]

@@ -30,10 +30,13 @@ class Sheet:
 
     def texts(self, header: str) -> list[str]:
         """A column as text, with "" for a missing value."""
-        column = self.rows[header]
-        if pa.types.is_temporal(column.type) and not pa.types.is_interval(column.type):
-            column = column.cast(pa.string())  # Python's datetime cannot hold nanoseconds.
-        return [cell if type(cell) is str else cell_text(cell) for cell in column.to_pylist()]
+        cells = python_values(self.rows[header])
+        return [cell if type(cell) is str else cell_text(cell) for cell in cells]
+
+
+def python_values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    """A column's values, with times as text: Python's datetime cannot hold nanoseconds."""
+    return (column.cast(pa.string()) if pa.types.is_temporal(column.type) else column).to_pylist()
 
 
 def cell_text(value: Any) -> str:
