@@ -56,7 +56,8 @@ def add_corpus(
 
     columns = options.named_columns(dialogue, speaker, text, label, order, split)
     added = add_own_corpus(Path(), name, file, columns, encoding, metric, without or [])
-    print("Columns:", ", ".join(f"{role} = {header!r}" for role, header in added.columns.items()))
+    understood = (f"{role} = {header!r}" for role, header in added.columns.items() if header)
+    print("Columns:", ", ".join(understood))
     _print_counts(added.audit)
     scored = added.params.corpus[name].metric
     left_out = f" without {', '.join(map(repr, scored.without))}" if scored.without else ""
@@ -66,7 +67,7 @@ def add_corpus(
 
 def _print_counts(audit: dict[str, Any]) -> None:
     splits = ("train", "dev", "test")
-    rows = [("", *splits)]
+    rows: list[tuple[str, ...]] = [("", *splits)]
     for size in ("dialogues", "turns", "labelled"):
         rows.append((size, *(f"{audit[split][size]:,}" for split in splits)))
     for label in audit["train"]["classes"]:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,9 +18,13 @@ from emotrace.params import NAME_PATTERN, Params, check_params
 from emotrace.project.git import keep_out_of_git, repository_of
 from emotrace.project.params_file import Values, read_values, write_values
 from emotrace.project.preset import is_bundled, own_corpus_block, preset_values
+from emotrace.tables.columns import listing
 
 # Folders of inputs/ that hold no corpus, besides sample-*.
 OTHER_INPUTS = ("encoder", "emolex")
+# `dvc exp run -S` rewrites params.yaml through OmegaConf, which takes "${" and "???" for
+# instructions. An escape would last for only one run.
+INTERPOLATION = re.compile(r"\$(?=\{)|\A\?\?\?\Z")
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,8 @@ def add_own_corpus(
     without: Sequence[str],
 ) -> Added:
     """Check everything first, then link `file` into inputs/ and select it in params.yaml."""
-    values = _project_values(project)
+    values = read_values(project / "params.yaml")
+    check_params(values)
     _check_name(name, values)
     if not file.is_file():
         raise EmotraceError(f"{file} is not a file: name the labelled file itself")
@@ -51,6 +57,7 @@ def add_own_corpus(
     repository = repository_of(project)
 
     tables, headers = read_labelled_file(file, columns, encoding)
+    stored = _storable_headers(headers, file, encoding)
     splits = {split: Split(turns, str(file)) for split, turns in tables.items()}
     check_splits(splits)
     findings = audit(splits, repeated_dialogues(tables["train"], tables["test"]))
@@ -58,12 +65,11 @@ def add_own_corpus(
     # A name that is added again keeps its training settings, and its metric unless one is given.
     fresh = own_corpus_block(values["corpus"].get("meld") or preset_values()["corpus"]["meld"])
     block = values["corpus"].setdefault(name, fresh)
-    block["source"] = fresh["source"] | {"columns": dict(columns), "encoding": encoding}
+    block["source"] = fresh["source"] | {"columns": stored, "encoding": encoding}
     if average or without:
         block["metric"] = {"average": average or block["metric"]["average"], "without": without}
     labels = list(findings["train"]["classes"])
     block["metric"]["without"] = _known_labels(block["metric"]["without"], labels, file)
-    _check_plain([*block["source"]["columns"].values(), *block["metric"]["without"]], file)
     values["corpora"] = list(dict.fromkeys([*values["corpora"], name]))
     if "sample" in values["corpora"]:
         values["corpora"].remove("sample")
@@ -75,12 +81,6 @@ def add_own_corpus(
     notes = list(_keep_private({entry, source, source.resolve()}, repository))
     params = write_values(project / "params.yaml", values)
     return Added(params, headers, findings, [*notes, *_toy_data_warning(params)])
-
-
-def _project_values(project: Path) -> Values:
-    values = read_values(project / "params.yaml")
-    check_params(values)
-    return values
 
 
 def _check_name(name: str, values: Values) -> None:
@@ -118,21 +118,27 @@ def _known_labels(wanted: Sequence[str], labels: Sequence[str], file: Path) -> l
     for label in wanted:
         if label.strip().casefold() not in spellings:
             raise EmotraceError(
-                f"{file} has no label {label!r} to leave out of the score: give --metric, "
-                f"and --without only for {', '.join(map(repr, labels))}"
+                f"{file} has no label {label!r} to leave out of the score: "
+                f"give --without one of {listing(labels)}, or --metric alone to score them all"
             )
         found.add(spellings[label.strip().casefold()])
+    if unsafe := sorted(filter(INTERPOLATION.search, found)):
+        raise EmotraceError(f"DVC cannot keep {unsafe[0]!r} in params.yaml: rename it in {file}")
     if len(found) == len(labels):
         raise EmotraceError(f"--without names every label of {file}: leave one to be scored")
     return sorted(found)
 
 
-def _check_plain(texts: Sequence[str], file: Path) -> None:
-    # `dvc exp run -S` rewrites params.yaml through OmegaConf, which takes these for instructions
-    # and drops their escapes.
-    for text in texts:
-        if "${" in text or text == "???":
-            raise EmotraceError(f"DVC cannot keep {text!r} in params.yaml: rename it in {file}")
+def _storable_headers(headers: dict[str, str], file: Path, encoding: str | None) -> dict[str, str]:
+    """The headers, with a space added where DVC would misread one. The reader ignores spaces."""
+    stored = {role: INTERPOLATION.sub(r"\g<0> ", header) for role, header in headers.items()}
+    if stored != headers:
+        with suppress(EmotraceError):
+            if read_labelled_file(file, stored, encoding)[1] == headers:
+                return stored
+        unsafe = next(filter(INTERPOLATION.search, headers.values()))
+        raise EmotraceError(f"DVC cannot keep {unsafe!r} in params.yaml: rename it in {file}")
+    return stored
 
 
 def _link(source: Path, folder: Path, project: Path) -> Path:
