@@ -1,0 +1,1 @@
+"""Whether a difference between variants or experiments is real."""
