@@ -30,7 +30,8 @@ def git_with_no_identity(tmp_path_factory, monkeypatch):
 
 def test_a_project_is_complete_and_committed(tmp_path, emotrace):
     folder = tmp_path / "new" / "my project"
-    assert "Git has no name for you" in emotrace("init", folder)
+    assert "Git had no user.name or user.email" in emotrace("init", folder)
+    assert git(folder, "config", "user.name") == ["emotrace"]
     committed = set(git(folder, "ls-files"))
     assert git(folder, "status", "--porcelain", "--ignored") == []
     assert committed >= {"dvc.yaml", ".dvc/config", "stages/plan.py", "README.md"}
@@ -62,9 +63,10 @@ def test_the_template_holds_nothing_of_a_user(tmp_path):
 
 def test_a_repository_around_the_project_is_untouched(tmp_path, emotrace):
     git(tmp_path, "init", "-q")
+    git(tmp_path, "config", "--global", "user.name", "user")
     assert "its own git repository" in emotrace("init", tmp_path / "inner")
     assert git(tmp_path, "ls-files") == []
-    assert len(git(tmp_path / "inner", "log", "--oneline")) == 1
+    assert git(tmp_path / "inner", "log", "--format=%an") == ["user"]
 
 
 @pytest.mark.parametrize("target", [".", "notes.txt"])

@@ -57,10 +57,10 @@ def _fill(folder: Path) -> list[str]:
     # A checkout's params.yaml may be on another preset, or name its owner's corpora.
     write_values(folder / "params.yaml", preset_values())
     (folder / "README.md").write_text(README, encoding="utf-8")
-    if not start_repository(folder):
+    if unset := start_repository(folder):
         notes.append(
-            "Git has no name for you, so the first commit is by 'emotrace'. "
-            "Set user.name and user.email with `git config` before you commit."
+            f"Git had no {' or '.join(unset)}, which experiments need, so this project has a "
+            f"stand-in. Set yours there with `git config {unset[0]} ...`."
         )
     return notes
 

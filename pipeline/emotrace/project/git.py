@@ -19,18 +19,17 @@ def repository_of(folder: Path) -> Path | None:
     return None if found.returncode else Path(found.stdout.removesuffix("\n"))
 
 
-def start_repository(folder: Path) -> bool:
-    """Commit all of `folder` to a new repository. Returns whether git knew who the user is."""
+def start_repository(folder: Path) -> list[str]:
+    """Commit all of `folder` to a new repository. Returns the settings that got a stand-in."""
     _git(folder, "init", "--quiet")
-    known = not any(
-        _run(folder, "var", f"GIT_{who}_IDENT").returncode for who in ("AUTHOR", "COMMITTER")
-    )
-    settings = [] if known else [f"{key}={value}" for key, value in STAND_IN_IDENTITY.items()]
-    options = [word for setting in settings for word in ("-c", setting)]
+    # Stored, because `dvc exp run` commits too and fails without them.
+    unset = [key for key in STAND_IN_IDENTITY if not _run(folder, "config", key).stdout.strip()]
+    for key in unset:
+        _git(folder, "config", key, STAND_IN_IDENTITY[key])
     # Forced, because a global ignore rule such as *.csv would leave the sample out.
     _git(folder, "add", "--force", ".")
-    _git(folder, *options, "commit", "--quiet", "--message", "Start an emotrace project")
-    return known
+    _git(folder, "commit", "--quiet", "--message", "Start an emotrace project")
+    return unset
 
 
 def keep_out_of_git(file: Path, repository: Path) -> bool:
