@@ -1,0 +1,37 @@
+"""Fine-tune one direction's language model on a corpus's train split."""
+
+from pathlib import Path
+from typing import Literal
+
+from runner import checkpoint_file, fingerprint, read_params, run, skipped, training_code
+
+from emotrace.common.files import whole_folder
+
+
+def main(corpus: str, direction: Literal["forward", "backward"]) -> None:
+    output = Path("data/lm/finetuned", corpus, direction)
+    if skipped("lstm", output):
+        return
+    # Imported late, so that a skipped stage does not wait for torch.
+    from emotrace.lm.folder import LanguageModel
+    from emotrace.lm.recipes import finetune
+    from emotrace.training.checkpoint import clear_checkpoint
+    from emotrace.training.devices import spread_over_processes, writes_outputs
+
+    params = read_params()
+    spread_over_processes(params.compute)
+    features, pretrained = Path("data/features/lstm", corpus), Path("data/lm/pretrained", direction)
+    settings = params.lm.train, params.lm.finetune, params.corpus[corpus].lm
+    data = features / "train", features / "dev", pretrained
+    inputs = fingerprint([settings, params.compute], *data, *training_code("lm"))
+    checkpoint = checkpoint_file(output, inputs)
+    start = LanguageModel.load(pretrained)
+    model = finetune(start, features, direction, *settings, params.compute.precision, checkpoint)
+    if writes_outputs():
+        with whole_folder(output) as draft:
+            model.save(draft)
+        clear_checkpoint(checkpoint)
+
+
+if __name__ == "__main__":
+    run(main)
