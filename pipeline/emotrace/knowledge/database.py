@@ -1,10 +1,16 @@
-"""The DuckDB connection that every query runs on."""
+"""The DuckDB connection that every query runs on, and writing a query's rows."""
 
 import shutil
 import tempfile
 import weakref
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
 
 import duckdb
+from pyarrow import parquet
+
+from emotrace.common.files import whole_file
 
 # Past this, sorts and joins spill to disk.
 MEMORY_LIMIT = "1500MB"
@@ -29,3 +35,16 @@ def connect() -> duckdb.DuckDBPyConnection:
         "SET threads = least(current_setting('threads'), $most)", {"most": MAX_THREADS}
     )
     return connection
+
+
+def write_parquet(
+    database: duckdb.DuckDBPyConnection, query: str, values: Mapping[str, Any], path: Path
+) -> int:
+    """Write the query's rows whole or not at all, and return their number.
+
+    Arrow writes the file: DuckDB's own row groups depend on its threads, and so would the bytes.
+    """
+    table = database.sql(query, params=dict(values)).to_arrow_table().combine_chunks()
+    with whole_file(path) as draft:
+        parquet.write_table(table, draft, compression="zstd")
+    return table.num_rows
