@@ -19,10 +19,10 @@ encoder_sha256:  # a listed encoder's model.safetensors must match
 # A url is http(s), a local path, or pip:<requirement>.
 conceptnet:
   url: inputs/sample-knowledge/conceptnet.csv
-  sha256: 000000000000000000000000000000000000000000000000000000000000000a
+  sha256: 98bcfd50b9b71748d7c172884597f9d2eddcc17917d65b957d8c3792e869efd2
 senticnet:
   url: inputs/sample-knowledge/senticnet.txt
-  sha256: 000000000000000000000000000000000000000000000000000000000000000a
+  sha256: 9ee70b719e48ad57293ff37579af23fdc9a36e05f4f2f32da4813a2bb6bb1452
 
 compute:
   precision: auto  # auto trains in bf16 where the hardware has it; or fp32, bf16
@@ -89,10 +89,10 @@ lm:  # the language models that the LSTM classifiers start from
   files:  # train and dev, or one archive that holds both
     train:
       url: inputs/sample-text/train.txt
-      sha256: 000000000000000000000000000000000000000000000000000000000000000a
+      sha256: 34a877d7cb42c3fc0b73f6a4f3519739240027b7f41ce0c0b1e7b24cf8ce203c
     dev:
       url: inputs/sample-text/dev.txt
-      sha256: 000000000000000000000000000000000000000000000000000000000000000a
+      sha256: 1106e17f7514b3b018f2893f9477d755bd441acc80b36576dfde547313173a58
   terms: model-written sample text, part of emotrace
   vocabulary:
     size: 60000

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 import pyarrow.parquet as pq
-from runner import read_params, run
+from runner import read_params, run, watch
 
 from emotrace.common.errors import EmotraceError
 from emotrace.common.files import whole_folder, write_json
 from emotrace.common.turns import SPLITS
 from emotrace.corpora.audit import audit, repeated_dialogues, summary
 from emotrace.corpora.reader import read_corpus
-from emotrace.corpora.supplied import linked_folders
+from emotrace.corpora.supplied import files_behind_links
 
 
 def main(name: str) -> None:
@@ -18,7 +18,9 @@ def main(name: str) -> None:
     if name not in corpora:
         raise EmotraceError(f"params.yaml has no corpus.{name}: use one of {', '.join(corpora)}")
     source = corpora[name].source
-    splits = read_corpus(name, source, Path("data/downloads/corpora", name), Path("inputs", name))
+    inputs = Path("inputs", name)
+    watch(files_behind_links(inputs), inputs)
+    splits = read_corpus(name, source, Path("data/downloads/corpora", name), inputs)
     repeated = repeated_dialogues(splits["train"].turns, splits["test"].turns)
     with whole_folder(Path("data/corpora", name)) as draft:
         for split in SPLITS:
@@ -27,11 +29,6 @@ def main(name: str) -> None:
     findings = audit(splits, repeated)
     write_json(Path(f"data/audits/{name}.json"), findings)
     print(summary(findings, source.format))
-    if links := linked_folders(Path("inputs", name)):
-        print(
-            f"warning: DVC sees no change behind a link to a folder, such as {links[0]}: "
-            f"copy or link the files instead, or run `dvc repro -f -s corpus@{name}` after a change"
-        )
 
 
 if __name__ == "__main__":

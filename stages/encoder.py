@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from runner import WORKSPACE, read_params, run, skipped
+from runner import WORKSPACE, read_params, run, skipped, watch
 
 from emotrace.common.files import whole_folder
 from emotrace.pretrained import fetch
@@ -15,8 +15,7 @@ def main() -> None:
     if skipped("kinet", OUTPUT):
         return
     local = fetch.local_folder(params.encoder, WORKSPACE)
-    # A dependency cannot be a folder in one run and a hub name in the next, so DVC watches links.
-    fetch.link_model_files(local, Path("inputs/encoder"))
+    watch(fetch.model_files(local) if local else [], Path("inputs/encoder"))
     folder = local or fetch.download(params.encoder)
     fetch.check_pin(params.encoder, folder, params.encoder_sha256)
 

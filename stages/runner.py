@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
+import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,18 @@ def skipped(model: str, *outputs: Path) -> bool:
         with whole_folder(output) as draft:
             (draft / "skipped").write_text(f"{model}.variants is empty\n")
     return True
+
+
+def watch(files: Sequence[Path], dependency: Path) -> None:
+    """Make DVC notice changes to `files`, by linking each from inside a folder that it tracks.
+
+    DVC follows links to files but not to folders, and dvc.yaml cannot name an optional path.
+    """
+    links = dependency / ".watched"
+    shutil.rmtree(links, ignore_errors=True)
+    for number, file in enumerate(files):
+        links.mkdir(exist_ok=True)
+        (links / f"{number}-{file.name}").symlink_to(file.absolute())
 
 
 def fingerprint(settings: Any, *inputs: Path) -> str:

@@ -12,7 +12,7 @@ from emotrace.common.errors import EmotraceError
 from emotrace.corpora.emocontext import read_emocontext, read_emocontext_file
 from emotrace.corpora.iemocap import read_iemocap
 from emotrace.corpora.licensed import is_supplied
-from emotrace.corpora.supplied import linked_folders, only_file
+from emotrace.corpora.supplied import files_behind_links, only_file
 
 HEADER = "id\tturn1\tturn2\tturn3\tlabel\r\n"
 SIX_LABELS = ("angry", "frustrated", None, "happy", "neutral", "sad", "excited")
@@ -53,7 +53,9 @@ def test_the_release_may_be_linked(tmp_path):
     link.parent.mkdir()
     link.symlink_to(tmp_path / "release")
     assert tables(read_iemocap(link.parent)) == tables(read_iemocap(tmp_path / "release"))
-    assert linked_folders(tmp_path) == [link]
+    transcript = next(link.glob("**/Session1/dialog/transcriptions/Ses*.txt"))
+    assert transcript in files_behind_links(link.parent)
+    assert files_behind_links(tmp_path / "release") == []
 
 
 @pytest.mark.parametrize(

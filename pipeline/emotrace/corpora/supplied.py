@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 from emotrace.common.errors import EmotraceError
@@ -10,6 +11,7 @@ from emotrace.corpora.licensed import supplied_entries
 # A split's word in a file name: train.txt, dev_data.json, emocontext-test.tsv, devset.txt.
 _SPLIT_WORDS = {"train": "train|training", "dev": "dev|val|valid|validation", "test": "test"}
 _UNLABELLED = re.compile(r"(without|no)[\W_]*label|unlabel")
+_IEMOCAP_TEXT = list(product(("", "*/"), ("transcriptions", "EmoEvaluation")))
 
 
 def only_file(folder: Path) -> Path:
@@ -55,13 +57,17 @@ def split_file(folder: Path, split: str, suffixes: Sequence[str]) -> Path:
     return matches[0]
 
 
-def linked_folders(folder: Path) -> list[Path]:
-    """The links to folders at any depth of `folder`. What lies behind them is not searched."""
-    links = []
-    for entry in supplied_entries(folder):
-        if entry.is_dir():
-            links += [entry] if entry.is_symlink() else linked_folders(entry)
-    return links
+def files_behind_links(folder: Path) -> list[Path]:
+    """The files that a reader may open and that lie in a linked folder, or further behind one."""
+    patterns = ["*/*", *(f"{top}Session?/dialog/{part}/*" for top, part in _IEMOCAP_TEXT)]
+    return sorted(
+        file
+        for pattern in patterns
+        for file in folder.glob(pattern)
+        if file.suffix.lower() in (".txt", ".tsv", ".csv", ".json")
+        and file.is_file()
+        and any((folder / parent).is_symlink() for parent in file.relative_to(folder).parents[:-1])
+    )
 
 
 def _readable_entries(folder: Path) -> list[Path]:

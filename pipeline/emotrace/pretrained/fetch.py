@@ -51,11 +51,5 @@ def check_pin(encoder: str, folder: Path, pins: Mapping[str, str]) -> None:
         )
 
 
-def link_model_files(folder: Path | None, links: Path) -> None:
-    """Make `links` hold a link to each model file in `folder`, and to nothing else."""
-    for link in links.iterdir():
-        if link.is_symlink():
-            link.unlink()
-    if folder is not None:
-        for file in {file for pattern in MODEL_FILES for file in folder.glob(pattern)}:
-            (links / file.name).symlink_to(file)
+def model_files(folder: Path) -> list[Path]:
+    return sorted({file for pattern in MODEL_FILES for file in folder.glob(pattern)})
