@@ -3,13 +3,13 @@
 import re
 
 from ruamel.yaml import YAML
+from tests.conftest import REPOSITORY
+from tests.scoring.invented import LABELS, evaluate, invent_runs
 
 from emotrace.common.files import write_json
 from emotrace.common.turns import SPLITS
 from emotrace.params import check_params
 from emotrace.recognizer import Result
-from tests.conftest import REPOSITORY
-from tests.scoring.invented import LABELS, evaluate, invent_runs
 
 
 def params_with(**changes):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dvc.api import DVCFileSystem
 from dvc.exceptions import DvcException, NotDvcRepoError
 from dvc.scm import RevError
+from dvc_data.index.index import DataIndexDirError
 
 from emotrace.common.errors import EmotraceError
 from emotrace.comparison.contrasts import Contrast, contrast
@@ -68,7 +69,7 @@ def _read_revision(revision: str, only_model: str | None) -> list[System]:
             f"{revision} is not `workspace`, a git revision or one finished experiment: "
             "see `dvc exp show`, and start queued ones with `dvc exp run --run-all`"
         ) from None
-    except FileNotFoundError:
+    except (FileNotFoundError, DataIndexDirError):
         where = "is missing" if revision == WORKSPACE else "is not in DVC's cache"
         raise EmotraceError(
             f"{revision}: data/evaluation {where}; make it with `dvc repro` at that revision, "
