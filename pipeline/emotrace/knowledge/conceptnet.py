@@ -61,12 +61,12 @@ def convert_conceptnet(dump: Path, output: Path) -> int:
 
 
 def _write_edges(database: duckdb.DuckDBPyConnection, dump: Path, output: Path) -> int:
-    if faulty := database.execute(FIRST_FAULTY_EDGE).fetchone():
+    if faulty := database.execute(FIRST_FAULTY_EDGE).fetchall():
         raise EmotraceError(
-            f"{dump}: edge {faulty[0][:200]!r} lacks a term or a finite JSON weight: {ADVICE}"
+            f"{dump}: edge {faulty[0][0][:200]!r} lacks a term or a finite JSON weight: {ADVICE}"
         )
     values = {"min_weight": MIN_WEIGHT}
-    if not database.execute("FROM english WHERE weight >= $min_weight LIMIT 1", values).fetchone():
+    if not database.execute("FROM english WHERE weight >= $min_weight LIMIT 1", values).fetchall():
         raise EmotraceError(
             f"{dump} has no English edges with a weight of {MIN_WEIGHT:g} or more: {ADVICE}"
         )

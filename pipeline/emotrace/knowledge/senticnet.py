@@ -89,8 +89,8 @@ def convert_senticnet(source: Path, output: Path) -> int:
         database.register("lines", pa.table({"number": range(1, len(lines) + 1), "line": lines}))
         database.execute(MACROS)
         database.execute(ENTRIES, {"entry": ENTRY, "field": FIELD, "no_entry": NO_ENTRY})
-        if first_fault := database.execute(FIRST_FAULT).fetchone():
-            number, fault = first_fault
+        if first_fault := database.execute(FIRST_FAULT).fetchall():
+            [(number, fault)] = first_fault
             if POLARITY_TABLE.match(lines[number - 1]):
                 raise EmotraceError(
                     f"{source} is SenticNet's polarity-only table, which lacks the moods and "

@@ -57,8 +57,10 @@ def open_member(
         try:
             with stream:
                 yield stream
-                while not stream.closed and stream.read(1 << 20):
-                    pass
+                # A text wrapper closes the stream under it, perhaps before the end.
+                with zip_file.open(member) if stream.closed else stream as rest:
+                    while rest.read(1 << 20):
+                        pass
         except (BadZipFile, zlib.error, EOFError) as error:
             raise _damaged(name, error) from error
 

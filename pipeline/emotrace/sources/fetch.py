@@ -73,7 +73,7 @@ def _local_file(file: RemoteFile, workspace: Path) -> Path | None:
     """A queued experiment's own copy comes first; an ignored file is only in the workspace."""
     path = Path(os.path.expanduser(file.url))  # noqa: PTH111
     mismatch = None
-    for candidate in filter(Path.is_file, dict.fromkeys([path, workspace / path])):
+    for candidate in filter(os.path.isfile, dict.fromkeys([path, workspace / path])):
         if (actual := sha256_of(candidate)) == file.sha256:
             return candidate
         mismatch = mismatch or f"{candidate} has SHA-256 {actual}, not {file.sha256}"
