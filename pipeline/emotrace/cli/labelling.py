@@ -81,10 +81,12 @@ def predict(
     elif not sys.stdout.isatty():
         _reconfigure(sys.stdout, encoding="utf-8", newline="")
         output.write_csv(table, sys.stdout)
-    elif by_speaker:
-        display.show_speakers(table, labels)
     else:
-        display.show_turns(chats, table)
+        _reconfigure(sys.stdout, errors="backslashreplace")
+        if by_speaker:
+            display.show_speakers(table, labels)
+        else:
+            display.show_turns(chats, table)
 
 
 def evaluate(
@@ -110,6 +112,7 @@ def evaluate(
     turns = scores.turns_to_score(chats, manifest.labels)
     recognizer = Recognizer.load(model, device=device, precision=precision)
     answers = predictions.answer(recognizer, turns)
+    _reconfigure(sys.stdout, errors="backslashreplace")
     scores.show_scores(turns, answers, Metric.model_validate(manifest.metric))
 
 
@@ -131,8 +134,7 @@ def chat(
     else:
         _reconfigure(sys.stdin, encoding="utf-8-sig", errors="replace")
     form = readable if sys.stdout.isatty() else json_line
-    if form is json_line:
-        _reconfigure(sys.stdout, encoding="utf-8")
+    _reconfigure(sys.stdout, encoding=None if form is readable else "utf-8", errors="replace")
     for row in answer_lines(recognizer, sys.stdin, explain):
         print(form(row), end="", flush=True)
 

@@ -106,11 +106,18 @@ def _usual_column(sheet: Sheet, role: str, headers: list[str]) -> str | None:
         if filled:
             return _only(sheet, role, filled)
     if role == "dialogue":
-        # A bare `id` usually numbers the messages. It names dialogues only if it repeats.
-        ids = [header for header in headers if header_key(header) == "id"]
-        return next(
-            (name for name in ids if 1 < len(set(sheet.texts(name))) < len(sheet.rows)), None
-        )
+        return _repeating_id(sheet, headers)
+    if role == "text":  # Every turn is empty.
+        return next((header for header in headers if header_key(header) in ranks), None)
+    return None
+
+
+def _repeating_id(sheet: Sheet, headers: list[str]) -> str | None:
+    """A bare `id` usually numbers the messages. It names dialogues only if it often repeats."""
+    for header in headers:
+        if header_key(header) == "id" and len(set(sheet.texts(header))) <= 0.9 * len(sheet.rows):
+            sheet.notes.append(f"{header!r} repeats, so it names the dialogues (see --dialogue)")
+            return header
     return None
 
 

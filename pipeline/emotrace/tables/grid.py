@@ -26,12 +26,28 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 def find_header(rows: Sequence[Row], named: Mapping[str, str]) -> Header | None:
     """The row that names a column of text and the most other roles; the first of equals."""
+    top = [cells for _, cells in rows[:HEADER_SEARCH_ROWS]]
     candidates = [
-        Header((len(roles), sum(map(bool, cells)) > 1), position)
-        for position, (_, cells) in enumerate(rows[:HEADER_SEARCH_ROWS])
-        if "text" in (roles := roles_among(cells, named))
+        Header((len(roles), _filled(cells) > 1), position)
+        for position, cells in enumerate(top)
+        if "text" in (roles := roles_among(cells, named)) and not _is_data(top, position, named)
     ]
     return max(candidates, key=lambda header: header.fit, default=None)
+
+
+def _is_data(rows: list[list[str]], position: int, named: Mapping[str, str]) -> bool:
+    """Whether a row only looks like a header, as `17,message,user,Hello` does."""
+    cells = rows[position]
+    if all(_filled(above) < _filled(cells) for above in rows[:position]):
+        return False  # Titles are narrower than their table.
+    column = next(k for k, cell in enumerate(cells) if "text" in roles_among([cell], named))
+    recurs = any(row != cells and row[column : column + 1] == [cells[column]] for row in rows)
+    few_roles = len(roles_among(cells, named)) < min(3, max(2, _filled(cells)))
+    return recurs or few_roles or any(cell.strip().isdigit() for cell in cells)
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
 def sheet_below(path: Path, rows: Sequence[Row], position: int, unit: str) -> Sheet:

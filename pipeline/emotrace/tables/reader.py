@@ -64,6 +64,10 @@ def read_chats(
     blank = [""] * len(ids)
     speakers = sheet.texts(found["speaker"]) if "speaker" in found else blank
     labels = sheet.texts(found["label"]) if "label" in found else blank
+    texts = sheet.texts(found["text"])
+    if empty := texts.count(""):
+        first = f"{sheet.unit} {sheet.numbers[texts.index('')]}"
+        sheet.notes.append(f"{empty:,} turn(s) have no {found['text']!r}; the first is {first}")
     label_of = {label: tidy(label).lower() or None for label in set(labels)}
     row_of_turn = np.array([row for rows in dialogues for row in rows], np.int64)
     turn_of_row = np.empty(len(ids), np.int32)
@@ -72,7 +76,7 @@ def read_chats(
         ids,
         turn_of_row,
         _one_spelling_each(speakers),
-        sheet.texts(found["text"]),
+        texts,
         [label_of[label] for label in labels],
     ]
     for note in sheet.notes:

@@ -101,7 +101,7 @@ class _Walk:
                     f"{self.path} has {item!r:.40} where a turn should be: "
                     'write each turn as {"speaker": ..., "text": ...}'
                 )
-            elif keys := self._lists_of_turns(item):
+            elif keys := self._lists_of_turns(item := self._unzipped(item)):
                 fields = dict(self._flat({k: v for k, v in item.items() if k not in keys}))
                 for key in keys:
                     own_id = {"dialogue": key} if len(keys) > 1 else {}
@@ -111,6 +111,29 @@ class _Walk:
         if turns:
             self.groups.append((outer, turns))
 
+    def _unzipped(self, record: Record) -> Record:
+        """Make turns of parallel fields: {"speaker": [...], "text": [...]}, or pandas' columns."""
+        fields = {key: value for key, value in record.items() if isinstance(value, list | dict)}
+        if not fields:
+            return record
+        lists = {
+            key: list(value.values()) if isinstance(value, dict) else value
+            for key, value in fields.items()
+            if isinstance(value, list) or all(map(str.isdigit, value))
+        }
+        for key, texts in lists.items():
+            is_dialogue = header_key(key) in LISTS_OF_TURNS
+            is_text = "text" in roles_among([key], self.named)
+            if (is_dialogue or is_text) and any(isinstance(text, str) for text in texts):
+                parallel = {name: each for name, each in lists.items() if len(each) == len(texts)}
+                others = roles_among(parallel.keys() - {key}, self.named)
+                if is_dialogue or others or len(parallel) == len(record):
+                    names = ["text" if is_dialogue and name == key else name for name in parallel]
+                    rows = zip(*parallel.values(), strict=True)
+                    rest = {name: value for name, value in record.items() if name not in parallel}
+                    return rest | {"turns": [dict(zip(names, row, strict=True)) for row in rows]}
+        return record
+
     def _lists_of_turns(self, record: Record) -> list[str]:
         """The keys under which a record holds turns or dialogues; none if it is itself a turn."""
         lists = [key for key, value in record.items() if isinstance(value, list)]
@@ -118,7 +141,8 @@ class _Walk:
             return []
         if usual := [key for key in lists if header_key(key) in LISTS_OF_TURNS]:
             return usual[:1]
-        if "text" in roles_among(record, self.named):
+        own = [key for key in record if key not in lists or not any(map(_is_turn, record[key]))]
+        if "text" in roles_among(own, self.named):
             return []
         nested = [key for key in lists if any(isinstance(x, dict | list) for x in record[key])]
         # A wrapper such as {"data": [...]}, or dialogues under their ids.
@@ -148,8 +172,8 @@ def joined_parts(content: Any) -> str:
 
 
 def _is_turn(value: Any) -> bool:
-    """Whether a `message` field wraps a whole turn, speaker and all."""
-    return isinstance(value, dict) and "speaker" in roles_among(value, {})
+    """Whether a value under a name such as `message` is a whole turn, speaker and all."""
+    return isinstance(value, dict) and {"speaker", "text"} <= roles_among(value, {})
 
 
 def _columns(path: Path, records: list[Record]) -> dict[str, list[Any]]:

@@ -20,7 +20,7 @@ TURN = re.compile(
     r"\s?(?!(?<=\d):\d\d)(?!(?<=\s):\S)[:：](?!//)(?P<text>.*)",
     re.DOTALL,
 )
-SENTENCE = re.compile(r"[!?\"]|^\W*$")
+NOT_A_NAME = re.compile(r'[!?"\t]|[,;]\S|^\W*$')  # a sentence, or the cells of a table
 MOST_WORDS_IN_A_NAME = 4
 
 
@@ -30,7 +30,7 @@ def parse_turn(line: str) -> tuple[str, str, str] | None:
     if match is None:
         return None
     speaker = match["speaker"].strip()
-    if len(speaker.split()) > MOST_WORDS_IN_A_NAME or SENTENCE.search(speaker):
+    if len(speaker.split()) > MOST_WORDS_IN_A_NAME or NOT_A_NAME.search(speaker):
         return None
     return speaker, match["text"].strip(), match["before"] or match["after"] or ""
 
