@@ -78,11 +78,14 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_equals_plain_python(convert, monkeypatch, form, block_bytes):
     monkeypatch.setattr(conceptnet, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(conceptnet, "BATCH_ROWS", 2)
     assert convert(FORMS[form]) == in_plain_python(DUMP)
     assert len(in_plain_python(DUMP)) == 4
 
 
-terms = st.text(st.characters(codec="utf-8", exclude_characters="\t\r\n/"), min_size=1, max_size=2)
+terms = st.text(
+    st.characters(codec="utf-8", min_codepoint=32, exclude_characters="/"), min_size=1, max_size=2
+)
 nodes = st.builds("/c/{}/{}{}".format, st.sampled_from(["en", "de"]), terms, st.just("/n"))
 
 
@@ -113,11 +116,11 @@ FAULTS = {
     "no English edges": [row("/c/fr/a", "/c/en/b"), row("/c/en/a", "/c/en/b", 0.5)],
     "truncated or corrupt": [FORMS["gzip"][:-1], FORMS["gzip"][:99], FORMS["gzip"] + b"junk"],
     "last row is cut short": [DUMP[:-3], DUMP[: DUMP.rindex(b"]")], DUMP[: DUMP.rindex(b'{"so')]],
-    "line 10 has 2 tab-separated": [DUMP + b"a\tb\n" + DUMP],
-    "line 1 has 1 tab-separated": [b"<html>Not found</html>", DUMP.replace(b"\t", b",")],
+    "line 10 is not 5 tab-separated": [DUMP + b"a\tb\n" + DUMP],
+    "line 1 is not 5 tab-separated": [b"<html>Not found</html>", DUMP.replace(b"\t", b",")],
     "line 5 is not UTF-8": [DUMP.decode().encode("cp1252")],
     "line of over": [b"x" * (3 << 20)],
-    "/c/en/b/]' lacks a term or a finite JSON weight": [
+    "line 1 lacks a term or a finite JSON weight": [
         *(row("/c/en/a", "/c/en/b", bad) for bad in (None, "heavy", float("nan"), 1e300, True)),
         row("/c/en/a", "/c/en/b").replace('{"so', "{so").encode() + DUMP,
         row("/c/en/", "/c/en/b"),

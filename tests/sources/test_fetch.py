@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from tests.sources.server import BODY, answer, serving, sha256
 
 from emotrace.common.errors import EmotraceError
 from emotrace.params import RemoteFile
 from emotrace.sources import mirror
 from emotrace.sources.fetch import fetch_folder
-from tests.sources.server import BODY, answer, serving, sha256
 
 
 @pytest.fixture

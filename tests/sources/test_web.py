@@ -3,11 +3,11 @@ import time
 from email.utils import formatdate
 
 import pytest
+from tests.sources.server import BODY, answer, serving, sha256
 
 from emotrace.common.errors import EmotraceError
 from emotrace.sources import web
 from emotrace.sources.web import Patience, download
-from tests.sources.server import BODY, answer, serving, sha256
 
 PAGE = b"\n<!DOCTYPE html><html>Please sign in</html>"
 GZIPPED = {"Content-Encoding": "gzip"}

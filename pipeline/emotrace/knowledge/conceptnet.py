@@ -1,7 +1,7 @@
 """ConceptNet's dump of assertions to a Parquet table of English edges.
 
-isal expands the dump, Arrow cuts each block into columns, and DuckDB reads the JSON of the English
-rows alone. DuckDB could open the file itself, but it does not check a gzip's CRC.
+isal expands the dump, NumPy and Arrow pick out the English rows without copying the other nine
+tenths, and DuckDB does the rest. DuckDB could open the file itself, but it ignores a gzip's CRC.
 """
 
 import json
@@ -10,36 +10,43 @@ from contextlib import nullcontext
 from gzip import BadGzipFile
 from pathlib import Path
 
-import duckdb
+import numpy as np
 import pyarrow as pa
-from isal import igzip_threaded, isal_zlib
-from pyarrow import csv
+from isal import igzip_lib, igzip_threaded
+from numpy.typing import NDArray
+from pyarrow import compute
 
 from emotrace.common.errors import EmotraceError
 from emotrace.common.progress import progress_bar
 from emotrace.knowledge.database import connect, write_parquet
 
 COLUMNS = ("edge", "relation", "start", "end", "info")
+ENGLISH = "/c/en/"
 MIN_WEIGHT = 1.0
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 4 << 20  # Small enough to stay in the processor's cache.
+BATCH_ROWS = 20_000  # Large enough that the cost of starting a query is lost in it.
 MAX_LINE_BYTES = 1 << 20
 GZIP_MAGIC = b"\x1f\x8b"
+NEWLINE = ord("\n")
 ADVICE = "get a fresh copy of ConceptNet's assertions, and set conceptnet.url and conceptnet.sha256"
 
-# A node is /c/<language>/<term>[/<sense>...].
-ENGLISH_EDGES = """
-    SELECT
-        edge,
-        split_part(start, '/', 4) AS start,
-        split_part("end", '/', 4) AS "end",
-        try(json_extract_string(info, '/weight')::DOUBLE) AS weight
-    FROM block
-    WHERE starts_with(start, '/c/en/') AND starts_with("end", '/c/en/')
+CREATE_ENGLISH = 'CREATE TABLE english (line BIGINT, start TEXT, "end" TEXT, weight DOUBLE)'
+# A node is /c/<language>/<term>[/<sense>...]. Each field still ends with its tab.
+ADD_BATCH = """
+    INSERT INTO english SELECT
+        line,
+        split_part(rtrim(start, chr(9)), '/', 4),
+        split_part(rtrim("end", chr(9)), '/', 4),
+        try(json_extract_string(info, '/weight')::DOUBLE)
+    FROM batch
 """
-FIRST_FAULTY_EDGE = """
-    SELECT edge FROM english
-    WHERE start = '' OR "end" = '' OR NOT coalesce(isfinite(try_cast(weight AS FLOAT)), false)
-    LIMIT 1
+CHECKS = """
+    SELECT
+        min(line) FILTER (
+            start = '' OR "end" = '' OR NOT coalesce(isfinite(try_cast(weight AS FLOAT)), false)
+        ) AS first_faulty_line,
+        count(*) FILTER (weight >= $min_weight) AS strong_edges
+    FROM english
 """
 STRONGEST_EDGES = """
     SELECT start, "end", max(weight)::FLOAT AS weight
@@ -50,48 +57,56 @@ STRONGEST_EDGES = """
 """
 
 
+class _DumpFault(Exception):
+    """What is wrong with the dump, in words that follow its name."""
+
+
 def convert_conceptnet(dump: Path, output: Path) -> int:
     """Write the English edges of a plain or gzipped dump to `output`, and return their number."""
-    with connect() as database:
-        database.execute('CREATE TABLE english (edge TEXT, start TEXT, "end" TEXT, weight DOUBLE)')
-        for block in _row_blocks(dump):
-            database.register("block", block)
-            database.execute(f"INSERT INTO english {ENGLISH_EDGES}")
-        return _write_edges(database, dump, output)
-
-
-def _write_edges(database: duckdb.DuckDBPyConnection, dump: Path, output: Path) -> int:
-    if faulty := database.execute(FIRST_FAULTY_EDGE).fetchall():
-        raise EmotraceError(
-            f"{dump}: edge {faulty[0][0][:200]!r} lacks a term or a finite JSON weight: {ADVICE}"
-        )
     values = {"min_weight": MIN_WEIGHT}
-    if not database.execute("FROM english WHERE weight >= $min_weight LIMIT 1", values).fetchall():
-        raise EmotraceError(
-            f"{dump} has no English edges with a weight of {MIN_WEIGHT:g} or more: {ADVICE}"
-        )
-    return write_parquet(database, STRONGEST_EDGES, values, output)
+    try:
+        with connect() as database:
+            database.execute(CREATE_ENGLISH)
+            for batch in _english_batches(dump):
+                database.register("batch", batch)
+                database.execute(ADD_BATCH)
+            [(faulty_line, strong_edges)] = database.execute(CHECKS, values).fetchall()
+            if faulty_line:
+                raise _DumpFault(f"line {faulty_line} lacks a term or a finite JSON weight")
+            if not strong_edges:
+                raise _DumpFault(f"it has no English edges of weight {MIN_WEIGHT:g} or more")
+            return write_parquet(database, STRONGEST_EDGES, values, output)
+    except _DumpFault as fault:
+        raise EmotraceError(f"{dump}: {fault}: {ADVICE}") from fault
 
 
-def _row_blocks(dump: Path) -> Iterator[pa.Table]:
-    last_line = b""
-    for index, text in enumerate(_text_blocks(dump)):
-        try:
-            yield _split_columns(text)
-        except pa.ArrowInvalid as error:
-            raise EmotraceError(f"{dump}: {_first_fault(dump, index)}: {ADVICE}") from error
-        last_line = text[-MAX_LINE_BYTES:].rstrip().rpartition(b"\n")[2] or last_line
-    if not last_line:
-        raise EmotraceError(f"{dump} is empty: {ADVICE}")
+def _english_batches(dump: Path) -> Iterator[pa.Table]:
+    pending: list[pa.Table] = []
+    lines_read = 0
+    last_info = b""
+    for text in _text_blocks(dump):
+        block = _Block(text, lines_read)
+        lines_read += block.line_count
+        last_info = block.last_info() or last_info
+        if english := block.english_rows():
+            pending.append(english)
+        if sum(map(len, pending)) >= BATCH_ROWS:
+            yield pa.concat_tables(pending).combine_chunks()
+            pending = []
+    if pending:
+        yield pa.concat_tables(pending).combine_chunks()
+    if not last_info:
+        raise _DumpFault("it is empty")
     # A plain dump has no CRC. Cut inside its last column, it still has five in every row.
     try:
-        json.loads(last_line.rpartition(b"\t")[2])
+        json.loads(last_info)
     except (ValueError, RecursionError) as error:
-        raise EmotraceError(f"{dump}: the last row is cut short: {ADVICE}") from error
+        raise _DumpFault("the last row is cut short") from error
 
 
-def _text_blocks(dump: Path) -> Iterator[bytes]:
-    """The expanded dump, in blocks of whole lines."""
+def _text_blocks(dump: Path) -> Iterator[memoryview]:
+    """The expanded dump, in blocks that end with a newline. Each overwrites the one before."""
+    buffer = memoryview(bytearray(BLOCK_BYTES + MAX_LINE_BYTES))
     with (
         dump.open("rb") as file,
         progress_bar("ConceptNet", dump.stat().st_size, unit="B", unit_scale=True) as bar,
@@ -99,40 +114,60 @@ def _text_blocks(dump: Path) -> Iterator[bytes]:
         gzipped = file.peek().startswith(GZIP_MAGIC)
         try:
             with igzip_threaded.open(file) if gzipped else nullcontext(file) as stream:
-                while text := stream.read(BLOCK_BYTES):
-                    rest_of_line = stream.readline(MAX_LINE_BYTES)
-                    if len(rest_of_line) == MAX_LINE_BYTES:
-                        raise EmotraceError(
-                            f"{dump} has a line of over {MAX_LINE_BYTES:,} bytes: {ADVICE}"
-                        )
-                    yield text + rest_of_line
+                while size := stream.readinto(buffer[:BLOCK_BYTES]):
+                    rest_of_line = stream.readline(MAX_LINE_BYTES).removesuffix(b"\n") + b"\n"
+                    if len(rest_of_line) > MAX_LINE_BYTES:
+                        raise _DumpFault(f"it has a line of over {MAX_LINE_BYTES:,} bytes")
+                    buffer[size : size + len(rest_of_line)] = rest_of_line
+                    yield buffer[: size + len(rest_of_line)]
                     bar.update(file.tell() - bar.n)
-        except (BadGzipFile, EOFError, isal_zlib.error) as error:
-            raise EmotraceError(f"{dump} is truncated or corrupt ({error}): {ADVICE}") from error
+        except (BadGzipFile, EOFError, igzip_lib.IsalError) as error:
+            raise _DumpFault(f"it is truncated or corrupt ({error})") from error
 
 
-def _split_columns(text: bytes) -> pa.Table:
-    used = [column for column in COLUMNS if column != "relation"]
-    return csv.read_csv(
-        pa.BufferReader(text),
-        csv.ReadOptions(column_names=COLUMNS, block_size=2 * MAX_LINE_BYTES),
-        csv.ParseOptions(delimiter="\t", quote_char=False),
-        csv.ConvertOptions(include_columns=used, column_types=dict.fromkeys(used, pa.string())),
-    )
+class _Block:
+    """Whole lines seen in place as one array of fields, each with the separator that ends it."""
 
+    def __init__(self, text: memoryview, lines_before: int) -> None:
+        codes = np.frombuffer(text, np.uint8)
+        # One pass finds tabs (9) and newlines (10). Lower codes have no place in a dump.
+        separators = np.flatnonzero(codes <= NEWLINE)
+        offsets = np.concatenate([[0], separators + 1]).astype(np.int32)
+        self.fields = pa.Array.from_buffers(
+            pa.binary(), len(separators), [None, pa.py_buffer(offsets), pa.py_buffer(text)]
+        )
+        line_ends = np.flatnonzero(codes[separators] == NEWLINE)
+        widths = np.diff(line_ends, prepend=-1)
+        for line in np.flatnonzero(widths != len(COLUMNS)):
+            if widths[line] > 1 or self.fields[line_ends[line]].as_py().strip():
+                raise _DumpFault(
+                    f"line {lines_before + line + 1} is not {len(COLUMNS)} tab-separated columns "
+                    "of UTF-8 text"
+                )
+        rows = np.flatnonzero(widths == len(COLUMNS))
+        self.line_count = len(line_ends)
+        self.line_numbers = lines_before + rows + 1
+        self.first_fields = line_ends[rows] - (len(COLUMNS) - 1)
 
-def _first_fault(dump: Path, faulty_block: int) -> str:
-    """Read the dump again to name the line, so that a sound dump never pays for counting lines."""
-    lines_before = 0
-    for index, text in enumerate(_text_blocks(dump)):
-        if index == faulty_block:
-            break
-        lines_before += text.count(b"\n")
-    for number, line in enumerate(text.splitlines(), lines_before + 1):
-        try:
-            columns = line.decode().count("\t") + 1
-        except UnicodeDecodeError:
-            return f"line {number} is not UTF-8"
-        if line and columns != len(COLUMNS):
-            return f"line {number} has {columns} tab-separated columns, not {len(COLUMNS)}"
-    return f"a line has over {MAX_LINE_BYTES:,} bytes"
+    def english_rows(self) -> pa.Table:
+        """A copy of the rows that are English at both ends: `line`, `start`, `end` and `info`."""
+        is_english = compute.starts_with(self.fields, ENGLISH).to_numpy(zero_copy_only=False)
+        kept = is_english[self._places("start")] & is_english[self._places("end")]
+        columns = {"line": self.line_numbers[kept]}
+        for name in ("start", "end", "info"):
+            fields = self.fields.take(self._places(name)[kept])
+            try:
+                columns[name] = fields.cast(pa.string())
+            except pa.ArrowInvalid as error:
+                values = fields.to_pylist()
+                sound = [value.decode(errors="ignore").encode() == value for value in values]
+                line = columns["line"][sound.index(False)]
+                raise _DumpFault(f"line {line} is not UTF-8") from error
+        return pa.table(columns)
+
+    def last_info(self) -> bytes:
+        places = self._places("info")
+        return self.fields[places[-1]].as_py() if len(places) else b""
+
+    def _places(self, column: str) -> NDArray[np.intp]:
+        return self.first_fields + COLUMNS.index(column)

@@ -70,6 +70,7 @@ def download(url: str, sha256: str, target: Path, patience: Patience = Patience(
 def _attempt(url: str, sha256: str, partial: Path, stall_seconds: float) -> None:
     """Finish `partial` with one request and check it, or raise."""
     held = _size(partial)
+    size: int | None
     headers = HEADERS | ({"Range": f"bytes={held}-"} if held else {})
     try:
         with requests.get(url, headers=headers, stream=True, timeout=stall_seconds) as response:
