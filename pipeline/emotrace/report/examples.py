@@ -4,6 +4,7 @@ import warnings
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import pyarrow.compute as pc
@@ -23,7 +24,7 @@ class Piece:
     text: str
     concepts: list[dict[str, Any]]  # of the word that begins here, most attended first
     polarity: float | None  # of the longest phrase that covers it
-    attention: float  # as a share of the turn's highest
+    attention: float  # 1 is an even share of the turn's attention
 
 
 @dataclass(frozen=True)
@@ -71,14 +72,14 @@ def mark_text(text: str, explanation: dict[str, Any]) -> list[Piece]:
     )
     edges = {mark[edge] for mark in (*words, *phrases, *attended) for edge in ("start", "end")}
     concepts = {word["start"]: word["concepts"] for word in words}
-    peak = max((word["attention"] for word in attended), default=0) or 1
+    even = fmean([word["attention"] for word in attended] or [0]) or 1
     longest_first = sorted(phrases, key=lambda phrase: phrase["start"] - phrase["end"])
     pieces = []
     for start, end in pairwise(sorted({0, len(text), *edges})):
         polarities = [_polarity(phrase) for phrase in _covering(longest_first, start)]
         attention = max((word["attention"] for word in _covering(attended, start)), default=0)
         polarity = polarities[0] if polarities else None
-        pieces.append(Piece(text[start:end], concepts.get(start, []), polarity, attention / peak))
+        pieces.append(Piece(text[start:end], concepts.get(start, []), polarity, attention / even))
     return pieces
 
 
