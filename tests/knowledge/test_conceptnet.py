@@ -118,6 +118,7 @@ FAULTS = {
     "last row is cut short": [DUMP[:-3], DUMP[: DUMP.rindex(b"]")], DUMP[: DUMP.rindex(b'{"so')]],
     "line 10 is not 5 tab-separated": [DUMP + b"a\tb\n" + DUMP],
     "line 1 is not 5 tab-separated": [b"<html>Not found</html>", DUMP.replace(b"\t", b",")],
+    "CSV quotes": ['/a/\t/r/IsA\t/c/en/a\t/c/en/b\t"{""weight"": 1.0}"\n'],
     "line 5 is not UTF-8": [DUMP.decode().encode("cp1252")],
     "line of over": [b"x" * (3 << 20)],
     "line 1 lacks a term or a finite JSON weight": [

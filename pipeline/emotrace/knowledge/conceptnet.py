@@ -95,13 +95,19 @@ def _english_batches(dump: Path) -> Iterator[pa.Table]:
             pending = []
     if pending:
         yield pa.concat_tables(pending).combine_chunks()
+    _check_ending(last_info)
+
+
+def _check_ending(last_info: bytes) -> None:
     if not last_info:
         raise _DumpFault("it is empty")
+    if last_info.startswith(b'"'):
+        raise _DumpFault("its JSON is in CSV quotes, as pandas writes it unless given QUOTE_NONE")
     # A plain dump has no CRC. Cut inside its last column, it still has five in every row.
     try:
         json.loads(last_info)
     except (ValueError, RecursionError) as error:
-        raise _DumpFault("the last row is cut short") from error
+        raise _DumpFault("the last row is cut short, or does not end with JSON") from error
 
 
 def _text_blocks(dump: Path) -> Iterator[memoryview]:
@@ -121,7 +127,7 @@ def _text_blocks(dump: Path) -> Iterator[memoryview]:
                     buffer[size : size + len(rest_of_line)] = rest_of_line
                     yield buffer[: size + len(rest_of_line)]
                     bar.update(file.tell() - bar.n)
-        except (BadGzipFile, EOFError, igzip_lib.IsalError) as error:
+        except (BadGzipFile, EOFError, igzip_lib.IsalError) as error:  # type: ignore[misc]
             raise _DumpFault(f"it is truncated or corrupt ({error})") from error
 
 
