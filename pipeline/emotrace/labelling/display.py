@@ -81,13 +81,13 @@ def explanation_lines(explanation: Mapping[str, Any] | None) -> list[str]:
         lines.append(f"{word['text']} → " + _strongest(word["concepts"], "concept", MOST_CONCEPTS))
     if phrases := explanation.get("phrases"):
         strongest = sorted(phrases, key=lambda phrase: -abs(phrase["senticnet"]))[:MOST_PHRASES]
-        lines.append("phrases: " + ", ".join(map(_phrase, strongest)))
+        lines.append("phrases: " + " · ".join(map(_phrase, strongest)))
     return [printable(line) for line in lines]
 
 
 def _strongest(items: list[dict[str, Any]], name: str, most: int) -> str:
     strongest = sorted(items, key=lambda item: -item["attention"])[:most]
-    return ", ".join(f"{item[name]} {item['attention']:.0%}" for item in strongest)
+    return " · ".join(f"{item[name]} {item['attention']:.0%}" for item in strongest)
 
 
 def _phrase(phrase: dict[str, Any]) -> str:

@@ -14,7 +14,7 @@ CLOCK = re.compile(
     r"\s*(?:(?P<half>[AaPp])\.?[Mm]\b\.?)?\s*(?P<zone>Z|[A-Z]{3,5}\b)?"
     r"\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?![\d/.-]))?(?:\s*\(.*\))?"
 )
-DAY_AND_MONTH = re.compile(r"(?<![\d/.-])(\d\d?)([/.-])(\d\d?)(?!\d)")
+DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d\d?)([/.-])(\d\d?)(?!\d)")
 # Hours east of UTC. A name with several meanings, such as CST or IST, is left unknown.
 ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
 ZONES |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AEST": 10, "AEDT": 11}
