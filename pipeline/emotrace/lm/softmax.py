@@ -13,8 +13,8 @@ from emotrace.lm.layout import Ids
 # Each new matrix shape makes oneDNN compile a kernel, so candidates come in multiples of this.
 CANDIDATE_STEP = 128
 NEVER = -1e4  # the logit offset of a candidate that only fills up the count
-# Logits made at once by the exact softmax. On a CPU they should stay in the cache.
-LOGITS_AT_ONCE = {"cpu": 2**21, "cuda": 2**27}
+# The exact softmax makes its logits in tiles of this side. On a CPU they should stay in the cache.
+CPU_TILE, GPU_TILE = 1024, 8192
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,23 @@ class WordSampler:
         return Candidates(np.pad(words, filler), offsets, positions)
 
 
-def exact_loss_sum(states: Tensor, embedding: Tensor, targets: Tensor) -> Tensor:
-    """The summed cross-entropy of `states` [tokens, width], in bounded memory. No gradient."""
-    rows = max(64, LOGITS_AT_ONCE[states.device.type] // len(embedding))
-    total = states.new_zeros((), dtype=torch.float64)
-    for part, wanted in zip(states.split(rows), targets.split(rows), strict=True):
-        total += functional.cross_entropy(part @ embedding.T, wanted, reduction="sum")
-    return total
+class ExactSoftmax:
+    """Cross-entropy over the whole vocabulary, in bounded memory and without gradients."""
+
+    def __init__(self, embedding: Tensor) -> None:
+        self.embedding = embedding.detach()
+        self.tile = CPU_TILE if embedding.is_cpu else GPU_TILE
+        # oneDNN multiplies up to twice as fast as the default, and takes its own tensor layout.
+        self.onednn = embedding.is_cpu and torch.backends.mkldnn.is_available()
+        self.parts = [self.convert(part) for part in self.embedding.split(self.tile)]
+
+    def convert(self, matrix: Tensor) -> Tensor:
+        return matrix.to_mkldnn() if self.onednn else matrix
+
+    def losses(self, states: Tensor, targets: Tensor) -> Tensor:
+        """Each target's loss, for `states` [tokens, width]."""
+        totals = []
+        for rows in map(self.convert, states.split(self.tile)):
+            sums = [functional.linear(rows, part).to_dense().logsumexp(-1) for part in self.parts]
+            totals.append(torch.stack(sums).logsumexp(0))
+        return torch.cat(totals) - (states * self.embedding[targets]).sum(-1)

@@ -13,14 +13,13 @@ from torch.nn import functional
 
 from emotrace.lm.awd_lstm import AWDLSTM, State, activation_penalty, locked_dropout
 from emotrace.lm.layout import Ids
-from emotrace.lm.softmax import WordSampler, exact_loss_sum
+from emotrace.lm.softmax import ExactSoftmax, WordSampler
 from emotrace.params import LMTraining, LSTMRegularisation
 from emotrace.training.devices import Worker
 
 # The state is carried this far. Checkpoints fall between stretches, so it need not be saved.
 WINDOWS_PER_STRETCH = 32
 DEV_ROWS, DEV_WINDOW = 64, 70
-IGNORED = -100  # PyTorch's target for "no loss here"
 IDS_AT_ONCE = 2**22
 
 
@@ -107,14 +106,13 @@ class LanguageModelling:
         rows = min(DEV_ROWS, math.ceil(predicted / (WINDOWS_PER_STRETCH * DEV_WINDOW)))
         length = math.ceil(predicted / rows)
         total, states = torch.zeros((), dtype=torch.float64, device=device), None
+        softmax = ExactSoftmax(self.model.embedding)
         for start in range(0, length, DEV_WINDOW):
             steps = np.arange(start, min(start + DEV_WINDOW, length) + 1)
             places = steps[:, None] + np.arange(rows) * length
-            window = self.dev[np.minimum(places, predicted)].astype(np.int64)
-            targets = np.where(places <= predicted, window, IGNORED)[1:].ravel()
-            outputs, states = self.model(to_device(window[:-1], device), states)
-            total += exact_loss_sum(
-                outputs.flatten(0, 1), self.model.embedding, to_device(targets, device)
-            )
+            window = to_device(self.dev[np.minimum(places, predicted)].astype(np.int64), device)
+            outputs, states = self.model(window[:-1], states)
+            losses = softmax.losses(outputs.flatten(0, 1), window[1:].flatten())
+            total += (losses * to_device(places[1:].ravel() <= predicted, device)).sum()
         loss = total / predicted
         return {"loss": loss.item(), "perplexity": loss.exp().item()}

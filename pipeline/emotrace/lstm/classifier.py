@@ -30,6 +30,7 @@ class Head(nn.Sequential):
             nn.Linear(width, classes),
         )
 
+    @torch.no_grad()
     def measure(self, inputs: Tensor) -> None:
         """Set the batch norms' statistics from `inputs`. The head must be in evaluation mode."""
         for layer in self:
@@ -47,7 +48,7 @@ class Classifier(nn.Module):
         head_dropout: float = 0.0,
     ) -> None:
         super().__init__()
-        self.variant, self.pooling = config.variant, config.pooling
+        self.variant, self.pooling, self.classes = config.variant, config.pooling, classes
         width = config.shape.embedding
         self.encoder = AWDLSTM(config.shape, dropouts)
         # W1 and W3 as columns. At zero, attention starts even; without attention it stays so.

@@ -47,14 +47,15 @@ def read_in_batches(
     size = ROWS_AT_ONCE.get(device.type, ROWS_AT_ONCE["cpu"])
     for start in range(0, len(rows), size):
         batch = rows[start : start + size]
-        yield batch, *model(*sequences.batch(batch, device))
+        logits, reading = model(*sequences.batch(batch, device))
+        yield batch, logits, reading
 
 
 @torch.no_grad()
 def classify(model: Classifier, sequences: Sequences) -> tuple[Tensor, Floats]:
     """Log-probabilities [examples, labels], and the attention on each of `sequences.ids`."""
     count = len(sequences.lengths)
-    logits = torch.empty(count, model.head[-1].out_features)
+    logits = torch.empty(count, model.classes)
     attention = np.zeros(len(sequences.ids), np.float32)
     for rows, batch_logits, reading in read_in_batches(model, sequences, np.arange(count)):
         logits[rows] = batch_logits.cpu()
