@@ -84,6 +84,7 @@ stages:
         - data/downloads/corpora/${item}
       params:
         - corpus.${item}.source
+        - corpus.${item}.metric.without
       outs:
         - data/corpora/${item}
         - data/audits/${item}.json

@@ -2,11 +2,13 @@
 # `emotrace preset NAME` rewrites the values; `dvc exp run -S key=value` tries one.
 
 epsilon: 0.3  # weight of KI-Net's auxiliary task (SPIP), 0 to 1
-corpora:  # each has a block under `corpus`
+# Each has a block under `corpus`.
+corpora:
   - sample
 seeds:
   - 1
-splits:  # those scored; keep to dev while tuning
+# Those scored; keep to dev while tuning.
+splits:
   - dev
   - test
 
@@ -30,7 +32,8 @@ compute:
   hosts: 1
 
 kinet:
-  variants:  # each has a block under `variant`; an empty list switches KI-Net off
+  # Each has a block under `variant`; an empty list switches KI-Net off.
+  variants:
     - full
   train:
     hidden: 300
@@ -132,7 +135,8 @@ lm:  # the language models that the LSTM classifiers start from
     weight_decay: 1.0e-07
 
 lstm:
-  variants:  # A to F; an empty list switches the LSTM off
+  # A to F; an empty list switches the LSTM off.
+  variants:
     - A
   train:  # rate, epochs and batch are in corpus.<name>.lstm
     hidden: 100

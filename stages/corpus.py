@@ -8,7 +8,7 @@ from runner import read_params, run, watch
 from emotrace.common.errors import EmotraceError
 from emotrace.common.files import whole_folder, write_json
 from emotrace.common.turns import SPLITS
-from emotrace.corpora.audit import audit, repeated_dialogues, summary
+from emotrace.corpora.audit import audit, check_unscored_labels, repeated_dialogues, summary
 from emotrace.corpora.reader import read_corpus
 from emotrace.corpora.supplied import files_behind_links
 
@@ -21,6 +21,7 @@ def main(name: str) -> None:
     inputs = Path("inputs", name)
     watch(files_behind_links(inputs), inputs)
     splits = read_corpus(name, source, Path("data/downloads/corpora", name), inputs)
+    check_unscored_labels(name, corpora[name].metric.without, splits["train"])
     repeated = repeated_dialogues(splits["train"].turns, splits["test"].turns)
     with whole_folder(Path("data/corpora", name)) as draft:
         for split in SPLITS:

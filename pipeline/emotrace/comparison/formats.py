@@ -12,8 +12,8 @@ from tabulate import tabulate
 from emotrace.common.errors import EmotraceError
 from emotrace.comparison.contrasts import Contrast
 from emotrace.comparison.systems import System
-from emotrace.params import Metric
 from emotrace.scoring.evaluation import spread
+from emotrace.scoring.metrics import metric_name
 
 HEADERS = ["run", "F1", "sd", "by seed", "against", "difference", "95% interval", "p (Holm)"]
 ALIGNMENT = ["left", "right", "right", "left", "left", "right", "right", "right"]
@@ -22,11 +22,6 @@ ONE_SEED = (
     "p-value leave that noise out. Add seeds before trusting the difference."
 )
 ALONE = "A table without differences has no baseline, or nothing to set against it."
-
-
-def metric_name(metric: Metric) -> str:
-    without = f" without {', '.join(metric.without)}" if metric.without else ""
-    return f"{metric.average} F1{without}"
 
 
 def p_text(p: float) -> str:

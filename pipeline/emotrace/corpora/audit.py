@@ -87,3 +87,13 @@ def _wordings(turns: pa.Table) -> dict[str, str]:
 def _is_ignored(char: str) -> bool:
     # Emoji stay: they are all that tells some chats apart.
     return char.isspace() or unicodedata.category(char).startswith("P")
+
+
+def check_unscored_labels(name: str, without: list[str], train: Split) -> None:
+    """A misspelt label in `metric.without` would silently be scored."""
+    labels = set(train.turns["label"].drop_null().to_pylist())
+    if not set(without) < labels:
+        raise EmotraceError(
+            f"params.yaml: corpus.{name}.metric.without is {without}: "
+            f"it may hold some, but not all, of {sorted(labels)}"
+        )

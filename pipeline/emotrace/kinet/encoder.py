@@ -116,7 +116,8 @@ class Layer(nn.Module):
         super().__init__()
         self.width, self.heads, self.dropout_rate = shape.width, shape.heads, dropout_rate
         is_xlnet = shape.positions is None
-        self.project = PretrainedDense(shape.width, 3 * shape.width, bias=not is_xlnet)
+        self.project = PretrainedDense(shape.width, 3 * shape.width, bias=False)
+        self.query_bias = nn.Parameter(torch.empty(shape.heads, shape.width // shape.heads))
         self.relative = RelativePositions(shape) if is_xlnet else None
         self.merge = PretrainedDense(shape.width, shape.width, bias=not is_xlnet)
         self.attention_norm = nn.LayerNorm(shape.width, shape.norm_epsilon)
@@ -132,19 +133,17 @@ class Layer(nn.Module):
         history = inputs if self.training else keys_values
         if past is not None:
             history = torch.cat([past, history])
-            keys_values = (
-                torch.cat([self.project_past(past), keys_values]) if self.training else history
-            )
+            if self.training:
+                projected = linear(past, self.project.weight[self.width :])
+                keys_values = torch.cat([projected, keys_values])
+            else:
+                keys_values = history
         attended = self.attend(queries, keys_values, attention)
         states = self.attention_norm(inputs + self.drop(self.merge(attended)))
         inner = functional.gelu(self.expand(states))
         if self.relative is not None:
             inner = self.drop(inner)
         return self.output_norm(states + self.drop(self.contract(inner))), history
-
-    def project_past(self, past: Tensor) -> Tensor:
-        weight, bias = self.project.weight, self.project.bias
-        return linear(past, weight[self.width :], None if bias is None else bias[self.width :])
 
     def attend(self, queries: Tensor, keys_values: Tensor, attention: Attention) -> Tensor:
         layout, biases = attention.layout, attention.biases
@@ -153,7 +152,7 @@ class Layer(nn.Module):
         queries = queries.unflatten(1, (self.heads, -1))
         if self.relative is not None:
             biases = self.relative(queries, attention)
-            queries = queries + self.relative.content_bias.to(queries.dtype)
+        queries = queries + self.query_bias.to(queries.dtype)
         blocks = zip(
             queries.split(layout.query_sizes),
             keys_values.unflatten(1, (2, self.heads, -1)).split(layout.key_sizes),
@@ -189,14 +188,13 @@ class RelativePositions(nn.Module):
     def __init__(self, shape: EncoderShape) -> None:
         super().__init__()
         self.project = PretrainedDense(shape.width, shape.width, bias=False)
-        self.content_bias = nn.Parameter(torch.empty(shape.heads, shape.width // shape.heads))
-        self.position_bias = nn.Parameter(torch.empty_like(self.content_bias))
+        self.query_bias = nn.Parameter(torch.empty(shape.heads, shape.width // shape.heads))
 
     def forward(self, queries: Tensor, attention: Attention) -> list[Tensor]:
         """Each block's bias with the position scores added. `queries` is [pieces, heads, width]."""
         _, heads, width = queries.shape
         keys = self.project(attention.sinusoids).view(-1, heads, width).permute(1, 2, 0)
-        scores = ((queries + self.position_bias) * width**-0.5).transpose(0, 1) @ keys
+        scores = ((queries + self.query_bias) * width**-0.5).transpose(0, 1) @ keys
         blocks = scores.split(attention.layout.query_sizes, dim=1)
         return [
             bias + block.gather(2, offsets.expand(heads, -1, -1))

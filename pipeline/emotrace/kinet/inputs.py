@@ -43,7 +43,7 @@ class Graph:
         self.numbers = {word: number for number, word in enumerate(words.dictionary.to_pylist())}
         self.bounds = np.searchsorted(_numbers(words.indices), np.arange(len(self.numbers) + 1))
         self.pieces = _numbers(table["piece"])
-        self.weights = np.array(table["weight"], dtype=np.float32)
+        self.weights = table["weight"].to_numpy().astype(np.float32)
 
     def find(self, words: pa.Array) -> Array:
         encoded = words.dictionary_encode(null_encoding="encode")
@@ -154,7 +154,7 @@ def _speaker_numbers(speakers: pa.Array) -> Array:
     # Hashes, not a register of names: a stream's state must not grow with its speakers.
     encoded = speakers.dictionary_encode()
     digests = b"".join(
-        hashlib.blake2b(name.strip().casefold().encode(), digest_size=8).digest()
+        hashlib.blake2b(name.encode(), digest_size=8).digest()
         for name in encoded.dictionary.to_pylist()
     )
     return np.frombuffer(digests, np.int64)[_numbers(encoded.indices)]

@@ -11,7 +11,7 @@ from emotrace.corpora.table import label_counts
 from emotrace.labelling.display import print_table, printable
 from emotrace.labelling.predictions import Answers
 from emotrace.params import Metric
-from emotrace.scoring.metrics import confusion_matrix, ratio, score
+from emotrace.scoring.metrics import class_scores, confusion_matrix, metric_name, score
 from emotrace.tables.columns import listing
 from emotrace.tables.reader import Chats
 
@@ -39,9 +39,8 @@ def show_scores(turns: pa.Table, answers: Answers, metric: Metric) -> None:
         score(gold, guesses, labels, metric)
         for guesses in (probabilities, np.broadcast_to(shares, probabilities.shape))
     )
-    without = f" without {', '.join(metric.without)}" if metric.without else ""
     titles = {
-        "f1": f"{metric.average} F1{without}",
+        "f1": metric_name(metric),
         "accuracy": "accuracy",
         "loss": "log loss",
         "calibration_error": "calibration error",
@@ -57,12 +56,11 @@ def show_scores(turns: pa.Table, answers: Answers, metric: Metric) -> None:
     )
     print()
     confusion = confusion_matrix(gold, probabilities.argmax(-1), len(labels))
-    hits, support, predicted = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
-    rates = ratio(hits, predicted), ratio(hits, support), ratio(2 * hits, support + predicted)
+    support, rates = confusion.sum(1), class_scores(confusion).values()
     print_table(
         ["label", "precision", "recall", "F1", "turns"],
         [
-            [printable(label), *(f"{100 * rate[k]:.2f}" for rate in rates), f"{support[k]:,}"]
+            [printable(label), *(f"{rate[k]:.2f}" for rate in rates), f"{support[k]:,}"]
             for k, label in enumerate(labels)
         ],
         numbers=4,

@@ -111,10 +111,14 @@ def _bert_weights(model: Any) -> Weights:
         prefix, attention = f"layers.{number}.", layer.attention.self
         projections = attention.query, attention.key, attention.value
         weights[prefix + "project.weight"] = torch.cat([part.weight for part in projections])
-        weights[prefix + "project.bias"] = torch.cat([part.bias for part in projections])
+        # A query's attention sums to 1, so the key bias cancels and the value bias can come later.
+        # Kept, the key bias would drift: Adam scales its rounding noise up to full steps.
+        merge, heads = layer.attention.output.dense, model.config.num_attention_heads
+        weights[prefix + "query_bias"] = attention.query.bias.view(heads, -1)
+        weights[prefix + "merge.weight"] = merge.weight
+        weights[prefix + "merge.bias"] = (merge.weight * attention.value.bias).sum(1) + merge.bias
         weights |= _named(
             prefix,
-            merge=layer.attention.output.dense,
             attention_norm=layer.attention.output.LayerNorm,
             expand=layer.intermediate.dense,
             contract=layer.output.dense,
@@ -131,8 +135,8 @@ def _xlnet_weights(model: Any) -> Weights:
         weights[prefix + "project.weight"] = torch.cat([part.flatten(1).T for part in projections])
         weights[prefix + "merge.weight"] = attention.o.flatten(1)
         weights[prefix + "relative.project.weight"] = attention.r.flatten(1).T
-        weights[prefix + "relative.content_bias"] = attention.r_w_bias
-        weights[prefix + "relative.position_bias"] = attention.r_r_bias
+        weights[prefix + "query_bias"] = attention.r_w_bias
+        weights[prefix + "relative.query_bias"] = attention.r_r_bias
         weights |= _named(
             prefix,
             attention_norm=attention.layer_norm,

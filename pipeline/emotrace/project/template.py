@@ -15,6 +15,7 @@ _PIPELINE = (
     "params.yaml",
     "stages/*.py",
     "stages/plots/*",
+    ".gitattributes",
     ".gitignore",
     ".dvcignore",
     ".dvc/config",

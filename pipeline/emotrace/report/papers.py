@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from emotrace.comparison.formats import metric_name
 from emotrace.params import Params
+from emotrace.scoring.metrics import metric_name
 
 AUTHORS = {"kinet": "Xie et al. (2021)", "lstm": "Ragheb et al. (2019)"}
 TITLES = {

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from emotrace.common.files import write_json
-from emotrace.scoring.metrics import f1_score, ratio, score
+from emotrace.scoring.metrics import class_scores, f1_score, ratio, score
 from emotrace.scoring.runs import Run
 
 PREDICTIONS = pa.schema(
@@ -101,17 +101,11 @@ def _all_predictions(runs: Sequence[Run]) -> pa.Table:
 def _class_rows(runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
     for seeds, split in _groups(runs):
         confusion = np.stack([run.splits[split].confusion() for run in seeds])
-        hits = np.diagonal(confusion, axis1=1, axis2=2)  # [seeds, classes]
-        support, predicted = confusion.sum(2), confusion.sum(1)
-        shares = {
-            "precision": ratio(hits, predicted),
-            "recall": ratio(hits, support),
-            "f1": ratio(2 * hits, support + predicted),
-        }
+        support, shares = confusion.sum(2), class_scores(confusion)  # [seeds, classes]
         for number, label in enumerate(seeds[0].labels):
             yield {
                 **_key(seeds[0], split=split, label=label, turns=int(support[0, number])),
-                **{name: round(100 * fmean(share[:, number]), 2) for name, share in shares.items()},
+                **{name: round(fmean(share[:, number]), 2) for name, share in shares.items()},
             }
 
 

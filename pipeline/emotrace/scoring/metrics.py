@@ -22,6 +22,22 @@ def ratio(numerator: Array, denominator: Array) -> Array:
     return numerator / np.maximum(denominator, 1)
 
 
+def class_scores(confusion: Array) -> dict[str, Array]:
+    """Each class's precision, recall and F1 in percent, for matrices [..., gold, predicted]."""
+    hits = np.diagonal(confusion, axis1=-2, axis2=-1)
+    support, predicted = confusion.sum(-1), confusion.sum(-2)
+    return {
+        "precision": 100 * ratio(hits, predicted),
+        "recall": 100 * ratio(hits, support),
+        "f1": 100 * ratio(2 * hits, support + predicted),
+    }
+
+
+def metric_name(metric: Metric) -> str:
+    without = f" without {', '.join(metric.without)}" if metric.without else ""
+    return f"{metric.average} F1{without}"
+
+
 def f1_score(confusion: Array, labels: Sequence[str], metric: Metric) -> Array:
     """The corpus's F1 in percent, for confusion matrices [..., gold, predicted]."""
     scored = np.array([label not in metric.without for label in labels])
