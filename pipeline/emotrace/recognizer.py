@@ -90,13 +90,11 @@ class Recognizer:
             message = f"{labelled.cut_turns} long turn(s) were labelled from their beginning only"
             warnings.warn(message, stacklevel=3)
         rows = labelled.probabilities
+        explanations: Sequence[dict[str, Any] | None] = labelled.explanations or [None] * len(rows)
         return [
             Result(self.labels[best], dict(zip(self.labels, row, strict=True)), explanation)
             for best, row, explanation in zip(
-                rows.argmax(-1),
-                rows.tolist(),
-                labelled.explanations or [None] * len(rows),
-                strict=True,
+                rows.argmax(-1), rows.tolist(), explanations, strict=True
             )
         ]
 
