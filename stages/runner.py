@@ -64,7 +64,10 @@ def watch(files: Sequence[Path], dependency: Path) -> None:
     shutil.rmtree(links, ignore_errors=True)
     for number, file in enumerate(files):
         links.mkdir(exist_ok=True)
-        (links / f"{number}-{file.name}").symlink_to(file.absolute())
+        target = file.absolute()
+        if target.is_relative_to(Path.cwd()):  # A copy of the project must watch its own files.
+            target = Path(os.path.relpath(target, links))
+        (links / f"{number}-{file.name}").symlink_to(target)
 
 
 def fingerprint(settings: Any, *inputs: Path) -> str:

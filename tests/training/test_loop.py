@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 import torch
@@ -99,6 +101,15 @@ def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch, stop_at, p
     torch.testing.assert_close(*weights, atol=0, rtol=0)
     clear_checkpoint(file)
     assert not list(tmp_path.iterdir())
+
+
+def test_clearing_removes_a_killed_draft_but_not_a_live_one(tmp_path):
+    killed, live = (tmp_path / f".run.abc.{process}" for process in (2**22 + 1, os.getpid()))
+    for drafts in (killed, live):
+        drafts.mkdir()
+        (drafts / ".tmp").touch()
+    clear_checkpoint(tmp_path / "run")
+    assert list(tmp_path.iterdir()) == [live]
 
 
 def test_a_damaged_checkpoint_means_starting_again(tmp_path):

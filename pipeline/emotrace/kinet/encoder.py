@@ -13,8 +13,8 @@ from emotrace.kinet.inputs import Array, Turns, on_device
 from emotrace.kinet.layout import FARTHEST_DISTANCE, Layout, Memory, kind_of_each_head, lay_out
 from emotrace.training.dropout import dropout
 
-# Queries per attention block. A CPU pays for each masked score, and a GPU for each call.
-CPU_BLOCK, GPU_BLOCK = 96, 3072
+# Queries per attention block. A GPU pays for each call, but the host builds every block's masks.
+CPU_BLOCK, GPU_BLOCK = 96, 384
 EARLIER_TURN_BIAS = -2.0
 
 

@@ -26,7 +26,7 @@ from emotrace.scoring.metrics import score
 from emotrace.training.calibration import fit_temperature
 from emotrace.training.card import write_card
 from emotrace.training.checkpoint import Checkpoint, Position, copy_weights, save_weights
-from emotrace.training.devices import writes_outputs
+from emotrace.training.devices import best_device, writes_outputs
 from emotrace.training.loop import train
 
 Curve = list[dict[str, float]]
@@ -130,7 +130,7 @@ class Fitting:
             save_weights(half.model.state_dict(), weights_file(folder, direction))
         write_json(folder / VOCABULARY, self.vocabulary)
         write_json(folder / CURVE, {direction: half.curve for direction, half in halves.items()})
-        models = {direction: half.model for direction, half in halves.items()}
+        models = {direction: half.model.to(best_device()) for direction, half in halves.items()}
         verdict = Ensemble(self.config, self.vocabulary, models).judge(self.dev.examples)
         temperature = fit_temperature(verdict.log_probabilities, torch.from_numpy(self.dev.gold))
         manifest = Manifest(

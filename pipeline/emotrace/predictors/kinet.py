@@ -30,6 +30,8 @@ class KINetPredictor:
         self.temperature = manifest.temperature
         self.model = load_model(folder, manifest, self.device)
         if self.bf16:
+            # cuDNN would compile a graph for each new shape, and nearly every block is one.
+            torch.backends.cuda.enable_cudnn_sdp(False)
             for module in self.model.encoder.layers.modules():
                 if isinstance(module, torch.nn.Linear):
                     module.bfloat16()  # Or autocast would convert the weights in every pass.

@@ -1,15 +1,17 @@
 """Everything that training needs to carry on exactly where it stopped, in one safetensors file."""
 
 import json
+import os
+import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import psutil
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
-
-from emotrace.common.files import whole_file
 
 
 @dataclass
@@ -34,8 +36,12 @@ class Checkpoint:
             for part in ("weights", "best_weights", "optimiser")
             for name, tensor in getattr(self, part).items()
         }
-        with whole_file(path) as draft:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # A folder holds the draft, because safetensors makes a temporary file of its own.
+        with TemporaryDirectory(f".{os.getpid()}", f".{path.name}.", path.parent) as folder:
+            draft = Path(folder, path.name)
             save_weights(tensors, draft, {"position": json.dumps(asdict(self.position))})
+            draft.replace(path)
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint | None":
@@ -64,8 +70,11 @@ def save_weights(
 
 def clear_checkpoint(path: Path) -> None:
     """Remove a finished run's checkpoint, with any draft that a kill left beside it."""
-    for file in path.parent.glob(f"*{path.name}*"):
-        file.unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
+    for drafts in path.parent.glob(f".{path.name}.*"):
+        # A parallel experiment may be saving the same run.
+        if not psutil.pid_exists(int(drafts.suffix[1:])):
+            shutil.rmtree(drafts, ignore_errors=True)
 
 
 def copy_weights(model: nn.Module) -> dict[str, Tensor]:

@@ -44,7 +44,8 @@ def has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     abilities = torch.cpu.get_capabilities()
-    return any(abilities.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+    # ARM's flag is left out: not every PyTorch build for it has fast bf16 kernels.
+    return any(abilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
 def spread_over_processes(compute: Compute) -> None:
@@ -52,6 +53,10 @@ def spread_over_processes(compute: Compute) -> None:
     total = compute.processes * compute.hosts
     if total == 1 or "LOCAL_RANK" in os.environ:
         return
+    if 0 < (gpus := torch.cuda.device_count()) < compute.processes:
+        raise EmotraceError(
+            f"compute.processes is {compute.processes}, but this host has {gpus} GPU(s): lower it"
+        )
     address, port = os.environ.get("EMOTRACE_MAIN_HOST", "127.0.0.1:29500").rsplit(":", 1)
     options = {
         "num_processes": total,
@@ -59,6 +64,8 @@ def spread_over_processes(compute: Compute) -> None:
         "machine_rank": os.environ.get("EMOTRACE_HOST_RANK", 0),
         "main_process_ip": address,
         "main_process_port": port,
+        # Left alone, accelerate gives each process one thread.
+        "num_cpu_threads_per_process": max(1, torch.get_num_threads() // compute.processes),
         "mixed_precision": "no",
         "dynamo_backend": "no",
     }

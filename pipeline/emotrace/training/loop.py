@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -82,8 +83,9 @@ def train(task: Task, recipe: Recipe, checkpoint: Path | None = None) -> list[di
     try:
         return _Training(task, recipe, checkpoint).run()
     except (RuntimeError, MemoryError) as error:
-        # The CPU allocator has no exception of its own.
-        if isinstance(error, torch.OutOfMemoryError | MemoryError) or "allocate" in str(error):
+        # Only PyTorch's GPU allocator has an exception of its own.
+        named = re.search("allocate|out of memory|ALLOC_FAILED", str(error))
+        if named or isinstance(error, torch.OutOfMemoryError | MemoryError):
             raise EmotraceError(
                 f"{recipe.name} ran out of memory: lower {recipe.memory_param}"
             ) from error
