@@ -1,20 +1,22 @@
 """A transformers checkpoint, renamed to the one layer layout of `kinet.encoder`."""
 
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import save
 from torch import Tensor, nn
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 
 from emotrace.common.errors import EmotraceError
 from emotrace.common.files import read_json, write_json
+from emotrace.pretrained.fetch import SHARD_INDEX, WEIGHT_FILES, WEIGHTS
 
 Weights = dict[str, Tensor]
 ARCHITECTURES = ("bert", "roberta", "xlnet")
+UNUSED = ("pooler", "lm_loss")  # heads that a checkpoint may lack
 
 
 def convert(name: str, folder: Path, output: Path) -> None:
@@ -48,27 +50,54 @@ def _load(name: str, folder: Path) -> tuple[Any, Any]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        _refuse_unsupported(name, read_json(folder / "config.json"))
-        model, loading = AutoModel.from_pretrained(
+        config = read_json(folder / "config.json")
+        _refuse_unsupported(name, config)
+        _refuse_other_weights(name, folder, config)
+        # XLNet's embedding is tied to its head, and safetensors keeps only one of the two names.
+        loader = AutoModelForCausalLM if config["model_type"] == "xlnet" else AutoModel
+        model, loading = loader.from_pretrained(
             folder,
             use_safetensors=True,
             trust_remote_code=False,
             dtype=torch.float32,
             output_loading_info=True,
+            ignore_mismatched_sizes=True,  # Refused below, by name.
         )
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     except EmotraceError:
         raise
-    except (OSError, ValueError, SafetensorError) as error:
+    except Exception as error:  # Damaged files raise anything, from KeyError to a bare Exception.
         raise EmotraceError(
-            f"encoder: {name} needs config.json, model.safetensors and a tokenizer: {error}"
+            f"encoder: {name} needs a sound config.json, model.safetensors and tokenizer.json: "
+            f"{error}"
         ) from error
     # transformers fills in what is missing: random weights, or a tokenizer with no words.
-    if missing := sorted(key for key in loading["missing_keys"] if not key.startswith("pooler")):
+    if missing := sorted(key for key in loading["missing_keys"] if not key.startswith(UNUSED)):
         raise EmotraceError(f"encoder: the weights of {name} lack {missing[0]}")
+    if misfits := sorted(key for key, *_ in loading["mismatched_keys"]):
+        raise EmotraceError(f"encoder: {misfits[0]} of {name} does not fit its config.json")
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise EmotraceError(f"encoder: {name} has no tokenizer files")
-    return model, tokenizer
+    if len(tokenizer) > model.config.vocab_size:
+        raise EmotraceError(
+            f"encoder: the tokenizer of {name} has {len(tokenizer):,} pieces, but its weights "
+            f"have {model.config.vocab_size:,}: use the tokenizer that the model was trained with"
+        )
+    return model.base_model, tokenizer
+
+
+def _refuse_other_weights(name: str, folder: Path, config: dict[str, Any]) -> None:
+    """Despite `use_safetensors`, transformers unpickles a file that the config or index names."""
+    if (other := config.get("transformers_weights")) not in (None, WEIGHTS, SHARD_INDEX):
+        raise EmotraceError(
+            f"encoder: {name} keeps its weights in {other}; only {WEIGHTS} or its shards are read"
+        )
+    if not (folder / WEIGHTS).is_file() and (folder / SHARD_INDEX).is_file():
+        for shard in read_json(folder / SHARD_INDEX)["weight_map"].values():
+            if not fnmatchcase(shard, WEIGHT_FILES):
+                raise EmotraceError(
+                    f"encoder: {name} has the shard {shard}; only {WEIGHT_FILES} files are read"
+                )
 
 
 def _refuse_unsupported(name: str, config: dict[str, Any]) -> None:

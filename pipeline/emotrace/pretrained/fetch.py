@@ -5,13 +5,17 @@ from pathlib import Path
 
 from emotrace.common.errors import EmotraceError
 from emotrace.common.files import sha256_of
+from emotrace.common.progress import say
 
 WEIGHTS = "model.safetensors"
+WEIGHT_FILES = "model*.safetensors"
+SHARD_INDEX = "model.safetensors.index.json"
+CONVERSION_BOT = "SFconvertbot"  # the hub's own account
 # No *.bin and no *.py: those would be unpickled or run.
 MODEL_FILES = (
     "config.json",
-    "model*.safetensors",
-    "model.safetensors.index.json",
+    WEIGHT_FILES,
+    SHARD_INDEX,
     "tokenizer*.json",
     "special_tokens_map.json",
     "added_tokens.json",
@@ -32,15 +36,41 @@ def local_folder(encoder: str, workspace: Path) -> Path | None:
 
 
 def download(encoder: str) -> Path:
+    """A snapshot of the hub's repository that holds the weights as safetensors."""
     from huggingface_hub import snapshot_download
 
+    patterns = list(MODEL_FILES)
     try:
-        return Path(snapshot_download(encoder, allow_patterns=list(MODEL_FILES)))
-    except (OSError, ValueError) as error:
+        folder = Path(snapshot_download(encoder, allow_patterns=patterns))
+        if any(folder.glob(WEIGHT_FILES)):
+            return folder
+        if commit := _converted_commit(encoder, main=folder.name):
+            say(f"encoder: {encoder} has no safetensors, so using the hub's conversion, {commit}")
+            return Path(snapshot_download(encoder, revision=commit, allow_patterns=patterns))
+    except Exception as error:  # The hub's client lets its transports' own errors through.
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
         raise EmotraceError(
-            f"encoder: cannot fetch {encoder} from the Hugging Face hub "
-            f"({str(error).strip().splitlines()[0]}). Check the name, or set encoder to a folder"
+            f"encoder: cannot fetch {encoder} from the Hugging Face hub ({reason}). "
+            "Check the name and the connection, or set encoder to a folder"
         ) from error
+    raise EmotraceError(
+        f"encoder: {encoder} has no {WEIGHTS}, and pickled weights are never read: "
+        "save the model with transformers' save_pretrained, and set encoder to that folder"
+    )
+
+
+def _converted_commit(encoder: str, main: str) -> str | None:
+    """Old repositories, XLNet's among them, have safetensors only in an unmerged pull request."""
+    from huggingface_hub import get_repo_discussions, list_repo_commits
+
+    for request in get_repo_discussions(
+        encoder, discussion_type="pull_request", discussion_status="open"
+    ):
+        if request.author == CONVERSION_BOT:  # Anyone can open a pull request.
+            head, parent, *_ = list_repo_commits(encoder, revision=request.git_reference)
+            if parent.commit_id == main:
+                return head.commit_id
+    return None
 
 
 def check_pin(encoder: str, folder: Path, pins: Mapping[str, str]) -> None:
