@@ -104,6 +104,11 @@ def test_real_rows_equal_plain_python(convert, shared_data, name):
     assert convert(content) == in_plain_python(plain)
 
 
+def test_control_character_is_not_a_separator(convert):
+    link = "/a/\t/r/ExternalURL\t/c/en/tea\thttp://example.org/\x01\x08\t{}\n"
+    assert convert(link.encode() + DUMP) == in_plain_python(DUMP)
+
+
 def test_row_order_does_not_change_the_bytes(tmp_path):
     for name, lines in ("a", DUMP.splitlines(True)), ("b", DUMP.splitlines(True)[::-1]):
         (tmp_path / "dump").write_bytes(b"".join(lines))
@@ -120,6 +125,7 @@ FAULTS = {
     "line 1 is not 5 tab-separated": [b"<html>Not found</html>", DUMP.replace(b"\t", b",")],
     "CSV quotes": ['/a/\t/r/IsA\t/c/en/a\t/c/en/b\t"{""weight"": 1.0}"\n'],
     "line 5 is not UTF-8": [DUMP.decode().encode("cp1252")],
+    "of UTF-8 text": [DUMP.decode().encode("utf-16")],
     "line of over": [b"x" * (3 << 20)],
     "line 1 lacks a term or a finite JSON weight": [
         *(row("/c/en/a", "/c/en/b", bad) for bad in (None, "heavy", float("nan"), 1e300, True)),

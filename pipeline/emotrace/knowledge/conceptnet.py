@@ -27,7 +27,7 @@ BLOCK_BYTES = 4 << 20  # Small enough to stay in the processor's cache.
 BATCH_ROWS = 20_000  # Large enough that the cost of starting a query is lost in it.
 MAX_LINE_BYTES = 1 << 20
 GZIP_MAGIC = b"\x1f\x8b"
-NEWLINE = ord("\n")
+TAB, NEWLINE = b"\t\n"
 ADVICE = "get a fresh copy of ConceptNet's assertions, and set conceptnet.url and conceptnet.sha256"
 
 CREATE_ENGLISH = 'CREATE TABLE english (line BIGINT, start TEXT, "end" TEXT, weight DOUBLE)'
@@ -136,8 +136,9 @@ class _Block:
 
     def __init__(self, text: memoryview, lines_before: int) -> None:
         codes = np.frombuffer(text, np.uint8)
-        # One pass finds tabs (9) and newlines (10). Lower codes have no place in a dump.
+        # One pass finds tabs (9) and newlines (10), with any stray lower code to drop after.
         separators = np.flatnonzero(codes <= NEWLINE)
+        separators = separators[codes[separators] >= TAB]
         offsets = np.concatenate([[0], separators + 1]).astype(np.int32)
         self.fields = pa.Array.from_buffers(
             pa.binary(), len(separators), [None, pa.py_buffer(offsets), pa.py_buffer(text)]
