@@ -1,15 +1,9 @@
-"""ConceptNet to Parquet, against a Python loop with json.loads, on a generated dump.
-
-`--rows 34000000` is the real dump's size: it times our code alone and gives its peak memory.
-"""
+"""ConceptNet to Parquet, against a Python loop with json.loads, on a generated dump."""
 
 import gzip
 import json
-import multiprocessing
 import random
-import resource
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,7 +16,6 @@ from pyarrow import parquet
 from emotrace.knowledge.conceptnet import convert_conceptnet
 
 MEMBER_ROWS = 100_000
-MAX_BASELINE_ROWS = 5_000_000
 ENGLISH_SHARE = 0.1
 # Stands in for a member's number, which makes its terms differ from those of the others.
 MEMBER_MARK = "\0"
@@ -81,20 +74,11 @@ def python_loop(dump: Path, output: Path) -> None:
     parquet.write_table(pa.table(table), output, compression="zstd")
 
 
-def main(rows: int = 1_000_000) -> None:
+def main(rows: int = 3_400_000) -> None:
     with TemporaryDirectory() as folder:
         dump, ours, theirs = (Path(folder, name) for name in ("dump.gz", "ours", "theirs"))
-        # In a process of its own, so that this one's peak memory is the conversion's.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            pool.submit(generate_dump, dump, rows).result()
+        generate_dump(dump, rows)
         work = f"ConceptNet to Parquet, {rows:,} rows"
-        if rows > MAX_BASELINE_ROWS:
-            elapsed = seconds(lambda: convert_conceptnet(dump, ours))
-            unit = 1 if sys.platform == "darwin" else 1024
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-            edges = parquet.read_metadata(ours).num_rows
-            print(f"{work}: {elapsed:.1f} s, {peak / 1e9:.2f} GB at peak, {edges:,} edges")
-            return
         ours_seconds = seconds(lambda: convert_conceptnet(dump, ours), repeats=2)
         baseline_seconds = seconds(lambda: python_loop(dump, theirs), repeats=2)
         if not parquet.read_table(ours).equals(parquet.read_table(theirs)):

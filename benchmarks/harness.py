@@ -1,9 +1,16 @@
 """Timing, the machine's matrix-multiply limit, and one line of output per comparison."""
 
+import os
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
+
+BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def seconds(work: Callable[[], Any], repeats: int = 1) -> float:
@@ -14,6 +21,27 @@ def seconds(work: Callable[[], Any], repeats: int = 1) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float  # at the peak of its largest process
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.gigabytes:.2f} GB"
+
+
+def cost_of(command: str, folder: Path = Path()) -> Cost:
+    """Run a shell command. Its peak includes this process's, so call this before any big import."""
+    with tempfile.TemporaryFile("w+") as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, shell=True, cwd=folder, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+        elapsed, process.returncode = time.perf_counter() - start, status
+        if status:
+            log.seek(0)
+            sys.exit(f"error: {command} failed:\n{log.read()}")
+    return Cost(elapsed, usage.ru_maxrss * BYTES_PER_RSS_UNIT / 1e9)
 
 
 @cache
