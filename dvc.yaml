@@ -399,6 +399,8 @@ stages:
       - pipeline/emotrace/lstm
       - pipeline/emotrace/predictors
       - pipeline/emotrace/recognizer.py
+      - pipeline/emotrace/tables/__init__.py
+      - pipeline/emotrace/tables/names.py
       - pipeline/emotrace/training
       - data/corpora
       - models

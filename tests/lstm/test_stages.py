@@ -172,7 +172,7 @@ def test_a_config_that_does_not_fit_the_weights_is_refused(project):
     manifest = read_json(folder / "model.json")
     manifest["config"]["shape"]["hidden"] = 17
     write_json(folder / "model.json", manifest)
-    with pytest.raises(EmotraceError, match="seed1 is damaged"):
+    with pytest.raises(EmotraceError, match=r"seed1/model\.json is edited or damaged"):
         Recognizer.load(folder)
 
 

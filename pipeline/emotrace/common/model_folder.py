@@ -1,9 +1,11 @@
 """The manifest that makes a folder a model: its format version, labels and checksums."""
 
+import hashlib
+import json
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from emotrace.common.errors import EmotraceError
 from emotrace.common.files import read_json, sha256_of, write_json
@@ -27,7 +29,12 @@ class Manifest(BaseModel):
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     """Seal the files already in `folder`. The card stays free to edit."""
     files = {path.name: sha256_of(path) for path in sorted(folder.iterdir()) if path.name != CARD}
-    write_json(folder / MANIFEST, manifest.model_copy(update={"files": files}).model_dump())
+    fields = manifest.model_copy(update={"files": files}).model_dump(mode="json")
+    write_json(folder / MANIFEST, fields | {"sha256": _checksum(fields)})
+
+
+def _checksum(fields: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -41,14 +48,17 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         fields = read_json(path)
         newer = fields["format"] > FORMAT_VERSION
-        manifest = None if newer else Manifest.model_validate(fields)
-    except (ValueError, ValidationError, KeyError, TypeError) as error:
-        raise EmotraceError(f"{path} is damaged: copy the model folder again") from error
-    if manifest is None:
+        intact = fields.pop("sha256", None) == _checksum(fields)
+    except (ValueError, KeyError, TypeError):
+        newer = intact = False
+    if newer:
         raise EmotraceError(
             f"{folder} has format {fields['format']}, newer than the {FORMAT_VERSION} "
             "that this emotrace reads: upgrade emotrace"
         )
+    if not intact:
+        raise EmotraceError(f"{path} is edited or damaged: copy the model folder again")
+    manifest = Manifest.model_validate(fields)
     for name, sha256 in manifest.files.items():
         file = folder / Path(name).name
         if not file.is_file() or sha256_of(file) != sha256:

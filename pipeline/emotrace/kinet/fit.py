@@ -128,9 +128,9 @@ def _calibrate_and_seal(run: Run, task: KINetTask, folder: Path) -> None:
         terms={
             "Corpus": run.terms,
             "Encoder": f"see the card of {config.encoder.name}",
-            "ConceptNet (Speer et al., 2017), if used": "CC BY-SA 4.0",
-            "SenticNet (Cambria et al., 2020), if used": "its package is MIT, but others "
-            "describe the data as non-commercial",
+            "ConceptNet (Speer et al., 2017), in graph.parquet": "CC BY-SA 4.0",
+            "SenticNet (Cambria et al., 2020), in both Parquet files": "its package is MIT, but "
+            "others describe the data as non-commercial",
         },
         limits=[
             f"A turn is read up to {config.max_pieces} pieces, and attends to the newest "

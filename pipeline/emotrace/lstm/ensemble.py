@@ -8,11 +8,9 @@ from typing import Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 
-from emotrace.common.errors import EmotraceError
 from emotrace.common.files import read_json
 from emotrace.common.model_folder import Manifest
 from emotrace.lm.folder import VOCABULARY
@@ -74,20 +72,13 @@ class Ensemble:
 
     @classmethod
     def load(cls, folder: Path, manifest: Manifest, device: torch.device) -> Self:
-        try:
-            config = Config.model_validate(manifest.config)
-            halves = {}
-            for direction in config.variant.directions:
-                with torch.device("meta"):  # Draws no random weights, only to replace them.
-                    half = Classifier(config, len(manifest.labels))
-                half.load_state_dict(load_file(weights_file(folder, direction)), assign=True)
-                halves[direction] = half.eval()
-            vocabulary = read_json(folder / VOCABULARY)
-        except (ValueError, RuntimeError, SafetensorError, FileNotFoundError) as error:
-            raise EmotraceError(
-                f"{folder} is damaged: its files do not fit its model.json. Copy the folder again"
-            ) from error
-        return cls(config, vocabulary, {name: half.to(device) for name, half in halves.items()})
+        config, halves = Config.model_validate(manifest.config), {}
+        for direction in config.variant.directions:
+            with torch.device("meta"):  # Draws no random weights, only to replace them.
+                half = Classifier(config, len(manifest.labels))
+            half.load_state_dict(load_file(weights_file(folder, direction)), assign=True)
+            halves[direction] = half.to(device).eval()
+        return cls(config, read_json(folder / VOCABULARY), halves)
 
     def judge(self, examples: Sequence[Example], with_attention: bool = False) -> Verdict:
         """The mean of the directions' probabilities, before calibration."""

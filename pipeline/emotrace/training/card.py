@@ -39,7 +39,7 @@ def write_card(
         "## Scores",
         "",
         f"On the dev split, which also chose the epoch and the temperature. F1 is "
-        f"{manifest.metric['average']}{without}. Test scores are in the project's `metrics/`.",
+        f"{manifest.metric['average']}{without}. All but the loss are in percent.",
         "",
         *(f"- {name}: {value:.2f}" for name, value in dev_scores.items()),
         "",
