@@ -34,7 +34,7 @@ def test_our_scores_stand_beside_the_papers_with_the_differences_marked(tmp_path
         assert f"{test['f1']:.2f} ± {test['f1_sd']:.2f} {published}" in words
     for fact in ("not XLNet-base", "not the full ConceptNet", "Against full", "71.2%", "Xie"):
         assert fact in words
-    assert ONE_SEED not in words
+    assert "1,038 / 114 / 280 dialogues" in words and ONE_SEED not in words
 
 
 def test_the_page_is_self_contained_and_the_same_in_any_folder(tmp_path):
@@ -76,7 +76,7 @@ def test_the_lstms_class_and_lexicon_tables_have_the_papers_figures(tmp_path):
     extras = {f"lexicon_happy_{emotion}": 12.5 for emotion in ("joy", "sadness", "anger")}
     labels = ["angry", "happy", "others", "sad"]
     words = words_of(page_of(tmp_path, params, labels=labels, extras=extras))
-    for fact in ("75.82†", "72.6 / 70.8 / 71.7†", "12.5 / 12.5 42.6 / 39.3", "WikiText-103"):
+    for fact in ("75.82†", "72.56 / 70.77 / 71.66†", "12.5 / 12.5 42.57 / 39.27", "WikiText-103"):
         assert fact in words
     assert "KI-Net on" not in words
 

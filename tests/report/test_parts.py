@@ -37,7 +37,7 @@ def test_curves_stay_inside_their_picture(values):
     ]
     chart = curve_chart(rows, ["dev_f1"])
     assert all(48 <= x <= 328 and 10 <= y <= 152 for x, y in chart.lines[0].points)
-    assert len(chart.y_ticks) <= 8
+    assert 3 <= len(chart.y_ticks) <= 8
 
 
 @pytest.mark.parametrize("variant", "ABCDEF")
@@ -66,6 +66,13 @@ def test_the_papers_setup_has_no_departures():
         lm__shape={"embedding": 400, "hidden": 1150, "layers": 3},
     )
     for model, corpora in papers.METRICS.items():
-        assert [list(papers.departures(model, one, params)) for one in corpora] == [[]] * len(
-            corpora
-        )
+        for corpus in corpora:
+            assert not list(papers.departures(model, corpus, params, papers.DIALOGUES[corpus]))
+            assert len(list(papers.departures(model, corpus, params, [12, 4, 4]))) == 1
+
+
+@pytest.mark.parametrize("variants", [["plain_encoder"], ["full", "plain_encoder"]])
+def test_bert_is_a_departure_except_for_its_own_row(variants):
+    params = params_with(encoder="google-bert/bert-base-uncased", kinet__variants=variants)
+    found = papers.departures("kinet", "meld", params, papers.DIALOGUES["meld"])
+    assert ("bert-base-uncased, not XLNet-base" in found) == ("full" in variants)

@@ -54,7 +54,9 @@ def curve_chart(rows: Sequence[dict[str, Any]], measures: Sequence[str]) -> Curv
 def round_ticks(values: Sequence[float]) -> list[float]:
     """A few evenly spaced round numbers that enclose the values."""
     low, high = min(values), max(values)
-    rough = max(high - low, 0.01) / 5
+    if high - low < 0.01:  # A flat curve would get an axis of thousandths, or of one value.
+        low, high = max(low - 0.5, 0), high + 0.5
+    rough = (high - low) / 5
     magnitude = 10 ** np.floor(np.log10(rough))
     step = magnitude * next(factor for factor in (1, 2, 5, 10, 20) if factor * magnitude >= rough)
     steps = range(int(np.floor(low / step)), int(np.ceil(high / step)) + 1)

@@ -1,6 +1,6 @@
 """What the two papers report on their test splits, and where a run's setup differs from theirs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from emotrace.params import Params
@@ -20,6 +20,13 @@ METRICS = {
         "dailydialog": "micro F1 without neutral",
     },
     "lstm": {"emocontext": "micro F1 without others"},
+}
+# Table 1 of each paper: dialogues in train, dev and test.
+DIALOGUES = {
+    "iemocap": (100, 20, 31),
+    "meld": (1038, 114, 280),
+    "dailydialog": (11118, 1000, 1000),
+    "emocontext": (30160, 2755, 5509),
 }
 
 # Xie et al., Tables 2 to 5: F1 on the corpora of METRICS, in that order.
@@ -92,14 +99,18 @@ def published_match(corpus: str, split: str, label: str, emotion: str) -> float 
     return LEXICON_MATCH[split][EMOCONTEXT_LABELS.index(label)][LEXICON_EMOTIONS.index(emotion)]
 
 
-def departures(model: str, corpus: str, params: Params) -> Iterator[str]:
+def departures(model: str, corpus: str, params: Params, dialogues: Sequence[int]) -> Iterator[str]:
     """The differences in data, encoder, size and metric that keep scores from comparing."""
     if corpus not in METRICS[model]:
         return
+    if tuple(dialogues) != DIALOGUES[corpus]:
+        yield f"not the paper's {' / '.join(f'{size:,}' for size in DIALOGUES[corpus])} dialogues"
     if metric_name(params.corpus[corpus].metric) != METRICS[model][corpus]:
         yield f"not scored by {METRICS[model][corpus]}"
     if model == "kinet":
-        if not _encoder_name(params.encoder).startswith("xlnet-base"):
+        bert_row = params.kinet.variants == ["plain_encoder"]
+        published = ("xlnet-base", "bert-base") if bert_row else "xlnet-base"
+        if not _encoder_name(params.encoder).startswith(published):
             yield f"{PurePath(params.encoder).name}, not XLNet-base"
         if params.conceptnet.sha256 != CONCEPTNET_SHA256:
             yield "not the full ConceptNet dump"

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from emotrace.common.files import read_json
+from emotrace.common.turns import SPLITS
 from emotrace.comparison.contrasts import Contrast, contrast, main_variant
 from emotrace.comparison.systems import read_systems
 from emotrace.params import Params
@@ -67,7 +68,9 @@ def model_results(project: Path, model: str, params: Params) -> Iterator[ModelRe
             run = corpus, main_variant(model, list(metrics)), params.seeds[0]
             chosen = choose_dialogues(dev, params.report.examples)
             dialogues = explain_dialogues(run_folder(project / "models" / model, *run), chosen)
-        departures = list(papers.departures(model, corpus, params))
+        audit = read_json(project / "metrics/data.json")[corpus]["audit"]
+        sizes = [audit[name]["dialogues"] for name in SPLITS]
+        departures = list(papers.departures(model, corpus, params, sizes))
         yield ModelResults(model, corpus, split, variants, departures, dialogues)
 
 
