@@ -7,13 +7,15 @@ from collections import Counter
 
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from tests.conftest import REPOSITORY
 from tests.corpora import standins
 
 from emotrace.common.errors import EmotraceError
 from emotrace.common.files import read_json
 from emotrace.common.turns import SPLITS, TURNS
-from emotrace.corpora.audit import audit, check_splits, repeated_dialogues
+from emotrace.corpora.audit import audit, check_splits, check_unscored_labels, repeated_dialogues
 from emotrace.corpora.licensed import LICENSED
 from emotrace.corpora.reader import read_corpus
 from emotrace.corpora.split import Split, Turn, turn_table
@@ -101,6 +103,57 @@ def test_splits_that_cannot_be_trained_or_scored_are_refused(labels, message):
     }
     with pytest.raises(EmotraceError, match=message):
         check_splits(splits)
+
+
+@pytest.mark.parametrize("without", [["nuetral"], ["neutral", "Joy"], ["neutral", "joy"]])
+def test_a_metric_must_leave_out_real_labels_and_not_all_of_them(without):
+    turns = [Turn("A", "Hi", label) for label in ("joy", "neutral", None)]
+    train = Split(turn_table({"1": turns}), "train.csv")
+    check_unscored_labels("mine", [], train)
+    check_unscored_labels("mine", ["neutral"], train)
+    with pytest.raises(EmotraceError, match=r"corpus.mine.metric.without .*\['joy', 'neutral'\]$"):
+        check_unscored_labels("mine", without, train)
+
+
+@pytest.mark.parametrize(
+    ("corpus_format", "name", "label"),
+    [
+        ("meld", "dev_sent_emo.csv", "joy"),
+        ("dialogxl", "dev_data.json", "Joyful"),
+        ("emocontext", "dev.txt", "others"),
+    ],
+)
+def test_a_refusal_quotes_only_the_start_of_a_huge_label(tmp_path, corpus_format, name, label):
+    getattr(standins, f"write_{corpus_format}")(tmp_path / "inputs")
+    file = tmp_path / "inputs" / name
+    file.write_bytes(file.read_bytes().replace(label.encode(), b"x" * 5000))
+    with pytest.raises(EmotraceError, match=f"{name}.*'x{{59}}[^x]"):
+        read(tmp_path, corpus_format)
+
+
+@pytest.mark.parametrize(
+    ("corpus_format", "name"),
+    [
+        ("emocontext", "test.txt"),
+        ("iemocap", "Session5/dialog/transcriptions/Ses05F_impro01.txt"),
+        ("iemocap", "Session5/dialog/EmoEvaluation/Ses05F_impro01.txt"),
+    ],
+)
+def test_noise_in_a_licensed_corpus_gives_turns_or_one_line(tmp_path, corpus_format, name):
+    getattr(standins, f"write_{corpus_format}")(tmp_path / "inputs")
+    file = tmp_path / "inputs" / name
+    whole = file.read_bytes()
+    marks = st.sampled_from([b'"', b"\t", b"\n", b"\r", b"\0", b"[", b"\xff\xfe"])
+
+    @given(st.integers(0, len(whole)), marks | st.binary(max_size=4))
+    def check(start, noise):
+        file.write_bytes(whole[:start] + noise + whole[start + 1 :])
+        try:
+            assert len(read(tmp_path, corpus_format)["test"].turns["dialogue"].unique()) == 4
+        except EmotraceError as error:
+            assert file.name in str(error) and len(str(error).splitlines()) == 1
+
+    check()
 
 
 def test_repeats_ignore_case_spacing_and_punctuation_but_not_words_or_emoji():

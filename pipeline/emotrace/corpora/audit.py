@@ -29,8 +29,8 @@ def check_splits(splits: Mapping[str, Split]) -> None:
     for name in SPLITS:
         if unseen := [label for label in classes[name] if label not in classes["train"]]:
             raise EmotraceError(
-                f"{splits[name].origin}: the {name} split has the label {unseen[0]!r}, but train "
-                "does not: correct its spelling, or put a dialogue with that label in train"
+                f"{splits[name].origin}: the {name} split has the label {unseen[0]!r:.60}, but "
+                "train does not: correct its spelling, or put a dialogue with that label in train"
             )
 
 

@@ -50,11 +50,11 @@ def _turn(entry: Any, place: str, labels: Mapping[str, str | None] | None) -> Tu
     if not isinstance(speaker, str | int):
         raise EmotraceError(f"{place} has no speaker: {LAYOUT}")
     if not isinstance(label, str | None):
-        raise EmotraceError(f"{place} has the label {label!r}: write the emotion's name")
+        raise EmotraceError(f"{place} has the label {label!r:.60}: write the emotion's name")
     name = (label or "").strip().lower() or None
     if name and labels is not None:
         if name not in labels:
             known = ", ".join(sorted(set(filter(None, labels.values()))))
-            raise EmotraceError(f"{place} has the label {label!r}: use one of {known}, or none")
+            raise EmotraceError(f"{place} has the label {label!r:.60}: use one of {known}, or none")
         name = labels[name]
     return Turn(str(speaker).strip(), text, name)

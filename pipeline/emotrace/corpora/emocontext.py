@@ -34,12 +34,13 @@ def read_emocontext_file(path: Path, encoding: str | None = None) -> Split:
         dialogue, label = dialogue.strip(), label.strip().lower()
         if label not in LABELS:
             raise EmotraceError(
-                f"{path}, line {line}: the label is {label!r}: use one of {', '.join(LABELS)}, "
+                f"{path}, line {line}: the label is {label!r:.60}: use one of {', '.join(LABELS)}, "
                 "or get a fresh copy if the file was cut short"
             )
         if not dialogue or dialogue in dialogues:
             raise EmotraceError(
-                f"{path}, line {line}: the id {dialogue!r} is blank or taken: give each row its own"
+                f"{path}, line {line}: the id {dialogue!r:.60} is blank or taken: "
+                "give each row its own"
             )
         dialogues[dialogue] = [
             Turn("A", first, None),

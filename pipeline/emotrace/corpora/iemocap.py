@@ -91,7 +91,7 @@ def _read_dialogue(transcription: Path, evaluation: Path, encoding: str | None) 
             raise _damaged(place, "it is not a turn")
         turns.append(Turn(match["speaker"], match["text"].strip(), labels.pop(match["id"], None)))
     if unspoken := [turn_id for turn_id, label in labels.items() if label]:
-        raise _damaged(transcription, f"the labelled turn {unspoken[0]} is missing")
+        raise _damaged(transcription, f"the labelled turn {unspoken[0]:.60} is missing")
     if not turns:
         raise _damaged(transcription, "it is empty")
     return turns

@@ -21,7 +21,7 @@ def read_meld(path: Path) -> Split:
         if not all(value.isdecimal() and len(value) < 10 for value in (dialogue, number)):
             raise _not_meld(path, line, "its ids are not numbers")
         if label not in LABELS:
-            raise _not_meld(path, line, f"{label!r} is not one of MELD's emotions")
+            raise _not_meld(path, line, f"{label!r:.60} is not one of MELD's emotions")
         turns = numbered[int(dialogue)]
         if int(number) in turns:
             raise _not_meld(path, line, f"dialogue {dialogue} has a turn {number} already")
