@@ -13,6 +13,7 @@ import pyarrow as pa
 from emotrace.common.errors import EmotraceError
 from emotrace.common.model_folder import Manifest, read_manifest
 from emotrace.common.turns import Labelled, Predictor
+from emotrace.tables.names import speaker_key
 
 __all__ = ["EmotraceError", "Recognizer", "Result", "Stream"]
 
@@ -32,7 +33,10 @@ class Result:
 
 
 class Recognizer:
-    """A trained KI-Net or LSTM. Threads may share one."""
+    """A trained KI-Net or LSTM. Threads may share one.
+
+    As in files, speakers whose names differ only in case or spaces are one person.
+    """
 
     def __init__(self, manifest: Manifest, predictor: Predictor) -> None:
         self.manifest = manifest
@@ -82,19 +86,24 @@ class Recognizer:
         state = None
         for start in range(0, len(turns), TURNS_AT_ONCE):
             run = turns.slice(start, TURNS_AT_ONCE)
-            labelled, state = self._predictor.label(run, state, explain)
+            labelled, state = self._label(run, state, explain)
             yield labelled
+
+    def _label(self, turns: pa.Table, state: Any, explain: bool) -> tuple[Labelled, Any]:
+        speakers = pa.array(map(speaker_key, turns["speaker"].to_pylist()), pa.string())
+        turns = turns.drop_columns("speaker").append_column("speaker", speakers)
+        return self._predictor.label(turns, state, explain)
 
     def _results(self, labelled: Labelled) -> list[Result]:
         if labelled.cut_turns:
             message = f"{labelled.cut_turns} long turn(s) were labelled from their beginning only"
             warnings.warn(message, stacklevel=3)
         rows = labelled.probabilities
-        explanations: Sequence[dict[str, Any] | None] = labelled.explanations or [None] * len(rows)
+        unexplained: Sequence[dict[str, Any] | None] = [None] * len(rows)
         return [
             Result(self.labels[best], dict(zip(self.labels, row, strict=True)), explanation)
             for best, row, explanation in zip(
-                rows.argmax(-1), rows.tolist(), explanations, strict=True
+                rows.argmax(-1), rows.tolist(), labelled.explanations or unexplained, strict=True
             )
         ]
 
@@ -111,7 +120,7 @@ class Stream:
     def add(self, speaker: str, text: str, *, explain: bool = False) -> Result:
         with self._lock:
             turn = _table([(self._turns, (speaker, text))])
-            labelled, self._state = self._recognizer._predictor.label(turn, self._state, explain)
+            labelled, self._state = self._recognizer._label(turn, self._state, explain)
             self._turns += 1
         return self._recognizer._results(labelled)[0]
 

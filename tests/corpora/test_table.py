@@ -90,3 +90,9 @@ def test_the_returned_columns_read_the_file_the_same_way(tmp_path):
 def test_refusals(tmp_path, rows, message):
     with pytest.raises(EmotraceError, match=message):
         read(tmp_path, rows)
+
+
+def test_a_label_that_may_mean_no_label_is_pointed_out(tmp_path, capsys):
+    tables, _ = read(tmp_path, [*two_label_rows(SPLITS), [0, 2, "hi", "NA", "train"]])
+    assert "na" in tables["train"]["label"].to_pylist()
+    assert "'na' will be learnt" in capsys.readouterr().err

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -153,6 +154,29 @@ def test_a_terminal_shows_text_and_does_not_obey_it(tmp_path, capsys, monkeypatc
     shown = capsys.readouterr().out
     assert shown.count(r"[/b]\x1b[2J") == 2 and shown.count(r"[red]:smile:\x9b\u202e") == 3
     assert not set(shown) & set("\x1b\x9b\u202e")
+
+
+def test_a_stream_that_cannot_show_a_label_spells_it_out():
+    code = "from emotrace import cli; cli.app = lambda: print('\\xe9'); cli.main()"
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=ascii_only) == b"\\xe9\n"
+
+
+def test_python_tells_speakers_apart_as_files_do(tmp_path):
+    class Listener(CountingPredictor):
+        def label(self, turns, state, explain):
+            heard.extend(turns["speaker"].to_pylist())
+            return super().label(turns, state, explain)
+
+    heard, listening = [], Recognizer(MANIFEST, Listener())
+    dialogue = [("Ann  Lee", "a"), ("Bob", "b"), (" ANN\xa0LEE", "c")]
+    listening.predict([dialogue])
+    stream = listening.stream()
+    for turn in dialogue:
+        stream.add(*turn)
+    chats = read_chats(saved(tmp_path, csv_text([("speaker", "text"), *dialogue])))
+    predictions.answer(listening, chats.turns)
+    assert heard == ["ann lee", "bob", "ann lee"] * 3
 
 
 def test_the_command_starts_without_heavy_imports():

@@ -110,10 +110,9 @@ def test_local_paths_stay_but_sample_returns_to_the_bundled_data(project, emotra
         ("  hosts: 1\n", ""),
         ("seeds:\n  - 1\n", "seeds: [1, 2]\n"),
         ("  - dev\n  - test\n", "  - dev\n"),
-        ("variants:  # A to F; an empty list switches the LSTM off\n    - A\n",
-         "variants: []  # A to F; an empty list switches the LSTM off\n"),
+        ("variants:\n    - A\n", "variants: []\n"),
     ],
-)  # fmt: skip
+)
 def test_a_damaged_file_is_repaired(intact, damaged, project, emotrace, committed_params):
     assert intact in committed_params
     PARAMS.write_text(committed_params.replace(intact, damaged))

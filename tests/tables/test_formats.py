@@ -146,7 +146,7 @@ def test_a_transcript(tmp_path, capsys):
         ("2", 1, "Bob", "bye", None),
     ]
     said = capsys.readouterr().err
-    assert "2 line(s) without `Name:` were read as titles" in said and "first is line 4" in said
+    assert "2 line(s) were read as titles" in said and "first is line 4" in said
 
 
 def test_a_double_spaced_transcript_is_one_dialogue(tmp_path):

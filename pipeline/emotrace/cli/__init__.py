@@ -1,5 +1,7 @@
 """The `emotrace` command. Commands import what they need when called, so that help is instant."""
 
+import sys
+
 import typer
 
 from emotrace.cli import compare, labelling, project
@@ -24,5 +26,6 @@ for command in (
 
 
 def main() -> None:
+    labelling.reconfigure(sys.stdout, errors="backslashreplace")  # Labels may be in any script.
     with one_line_errors():
         app()

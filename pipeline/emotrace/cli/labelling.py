@@ -79,14 +79,12 @@ def predict(
         output.write_table(table, out)
         typer.echo(f"Wrote {len(table):,} rows to {out}", err=True)
     elif not sys.stdout.isatty():
-        _reconfigure(sys.stdout, encoding="utf-8", newline="")
+        reconfigure(sys.stdout, encoding="utf-8", newline="")
         output.write_csv(table, sys.stdout)
+    elif by_speaker:
+        display.show_speakers(table, labels)
     else:
-        _reconfigure(sys.stdout, errors="backslashreplace")
-        if by_speaker:
-            display.show_speakers(table, labels)
-        else:
-            display.show_turns(chats, table)
+        display.show_turns(chats, table)
 
 
 def evaluate(
@@ -112,7 +110,6 @@ def evaluate(
     turns = scores.turns_to_score(chats, manifest.labels)
     recognizer = Recognizer.load(model, device=device, precision=precision)
     answers = predictions.answer(recognizer, turns)
-    _reconfigure(sys.stdout, errors="backslashreplace")
     scores.show_scores(turns, answers, Metric.model_validate(manifest.metric))
 
 
@@ -130,11 +127,11 @@ def chat(
     recognizer = Recognizer.load(model, device=device, precision=precision)
     if sys.stdin.isatty():
         typer.echo("Type `Name: text`. An empty line starts a new dialogue; Ctrl-D ends.", err=True)
-        _reconfigure(sys.stdin, errors="replace")
+        reconfigure(sys.stdin, errors="replace")
     else:
-        _reconfigure(sys.stdin, encoding="utf-8-sig", errors="replace")
+        reconfigure(sys.stdin, encoding="utf-8-sig", errors="replace")
     form = readable if sys.stdout.isatty() else json_line
-    _reconfigure(sys.stdout, encoding=None if form is readable else "utf-8", errors="replace")
+    reconfigure(sys.stdout, encoding=None if form is readable else "utf-8", errors="replace")
     for row in answer_lines(recognizer, sys.stdin, explain):
         print(form(row), end="", flush=True)
 
@@ -150,7 +147,7 @@ def _read(file: Path, columns: dict[str, str], encoding: str | None) -> "Chats":
     return chats
 
 
-def _reconfigure(stream: Any, **settings: Any) -> None:
+def reconfigure(stream: Any, **settings: Any) -> None:
     """Make a standard stream independent of the locale."""
     if isinstance(stream, io.TextIOWrapper):
         stream.reconfigure(**settings)

@@ -22,6 +22,7 @@ SPLIT_NAMES = {
     **dict.fromkeys(["test", "testing"], "test"),
 }
 MAX_LABELS = 200
+MISSING_VALUES = {"na", "n/a", "#n/a", "nan", "null", "\\n", "-"}  # as other programs write them
 NEW_SPLIT = 'or have the dialogues split afresh with --split ""'
 
 LabelCounts = dict[str, Counter[str]]  # of each labelled dialogue
@@ -40,6 +41,8 @@ def read_labelled_file(
             f"({listing(sorted(labels), 5)}), and a model learns 2 to {MAX_LABELS}: "
             "mend the labels, or name another column with --label"
         )
+    if missing_marks := sorted(labels & MISSING_VALUES):
+        say(f"note: {path}: {listing(missing_marks)} will be learnt: only a blank label is context")
     stated = _stated_splits(chats, counts) if "split" in chats.columns else {}
     split_of = {name: split for name, split in stated.items() if name in counts}
     # What the file does not give is taken from its training dialogues.

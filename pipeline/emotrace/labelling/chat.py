@@ -8,7 +8,6 @@ from emotrace.common.progress import say
 from emotrace.labelling.display import explanation_lines, printable
 from emotrace.labelling.predictions import DECIMALS, added_columns
 from emotrace.recognizer import Recognizer
-from emotrace.tables.reader import speaker_key
 from emotrace.tables.transcript import parse_turn
 
 
@@ -28,7 +27,7 @@ def answer_lines(
             text = line.strip()
             say(f"note: line {number} has no `Name:`, so the speaker stays the same")
         with warnings.catch_warnings(record=True, action="always") as caught:
-            result = stream.add(speaker_key(speaker), text, explain=explain)
+            result = stream.add(speaker, text, explain=explain)
         for warning in caught:
             say(f"note: line {number}: {warning.message}")
         numbers = [round(p, DECIMALS) for p in (result.confidence, *result.probabilities.values())]

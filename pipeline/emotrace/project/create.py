@@ -21,7 +21,7 @@ dvc repro                            # run every stage; at first, on the bundled
 emotrace preset laptop               # switch to real data and knowledge
 emotrace add-corpus chats FILE       # train on your own labelled conversations
 dvc exp run -S epsilon=0.5           # try another setting
-dvc metrics show
+emotrace compare                     # show the scores
 ```
 
 `params.yaml` holds every setting and `dvc.yaml` the stages, which run the code in `stages/` and

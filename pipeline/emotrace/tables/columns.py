@@ -12,20 +12,24 @@ from emotrace.tables.sheet import Sheet
 # The usual headers of each role, best first, as `header_key` spells them.
 # Those joined by | are equally good, so the user must choose if a file has two of them.
 USUAL_HEADERS = {
-    "text": """text|utterance|message|content|body|messagetext|messagebody|messagecontent
-        utterancetext plainbody bodytext chatmessage msg comment|commentbody|commenttext
-        sentence value""",
+    "text": """plainbody bodytext
+        text|utterance|message|content|body|messagetext|messagebody|messagecontent
+        utterancetext chatmessage msg comment|commentbody|commenttext sentence value""",
     "dialogue": """dialogueid|dialogid|conversationid|convid|convoid
         chatid|ticketid|threadid|sessionid|caseid|callid|interactionid
         dialogue|dialog|conversation|conversationnumber|conv
         ticketnumber|ticketno|casenumber chat|ticket|thread|session|case sceneid""",
     "speaker": """speaker speakername speakerid author|sender|from authorname|sendername|fromname
+        sentby createdby updatername fromuserdisplayname
         authorid|senderid|fromid role authorrole|senderrole|speakerrole authortype|sendertype
-        messagerole participant who username user userid name person character""",
+        messagerole participant who username user userid name person character
+        authoremail|senderemail|fromemail updaterrole usertype direction""",
     "label": "label|emotion emotionlabel|goldlabel labels|emotions sentiment",
     "order": """turn turnid|turnnumber|turnno|turnindex|turnidx utteranceid|utteranceidx
-        messagenumber|messageindex sequence|seq timestamp|datetime sentat createdat created
-        messagetime sent ts time date order position""",
+        messagenumber|messageindex sequence|seq messagetimestamp messagesentat messagecreatedat
+        timestamp|datetime timestampms updatetimestamp sentat createdat created createddatetime
+        messagetime sent ts time createtime createdtime messagedate sentdate datesent
+        createddate datecreated date order position""",
     "split": "split datasplit partition subset",
 }
 RANKS = {
@@ -61,7 +65,7 @@ def find_columns(sheet: Sheet, named: Mapping[str, str]) -> dict[str, str]:
     for role in ROLES:
         if role not in named and role not in found:
             free = [name for name in sheet.rows.column_names if name not in found.values()]
-            if header := _usual_column(sheet, role, free):
+            if header := usual_column(sheet, role, free):
                 found[role] = header
     if "text" not in found:
         raise no_text_column(sheet.path, sheet.rows.column_names, named)
@@ -95,7 +99,8 @@ def _named_column(sheet: Sheet, role: str, name: str) -> str:
     return _only(sheet, role, alike)
 
 
-def _usual_column(sheet: Sheet, role: str, headers: list[str]) -> str | None:
+def usual_column(sheet: Sheet, role: str, headers: list[str]) -> str | None:
+    """The best of `headers` for a role, if any is usual for it."""
     if role not in ("dialogue", "split"):
         headers = [header for header in headers if header not in sheet.inherited]
     ranks = RANKS[role]
@@ -122,7 +127,7 @@ def _repeating_id(sheet: Sheet, headers: list[str]) -> str | None:
 
 
 def _only(sheet: Sheet, role: str, headers: list[str]) -> str:
-    if len(headers) > 1:
+    if any(sheet.texts(header) != sheet.texts(headers[0]) for header in headers[1:]):
         raise EmotraceError(
             f"{sheet.path}: the {role} could be in any of the columns {listing(headers)}: "
             f"choose one with --{role}"

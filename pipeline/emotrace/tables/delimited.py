@@ -110,5 +110,5 @@ def _check_widths(path: Path, rows: list[Row], separator: str) -> None:
             raise EmotraceError(
                 f"{path}, line {line} has {len(cells)} cell(s) and the header has {len(header)}: "
                 f"give it a cell for each column, and put quotes around text that holds "
-                f"{separator!r} or a line break"
+                f"{separator!r} or a line break; remove it if it is a footer"
             )

@@ -19,6 +19,9 @@ UNREAD_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook: save it as a plain .xlsx or CSV",
     b"\x1f\x8b": "compressed: unpack it first",
     b"%PDF": "a PDF: export the conversations as CSV",
+    b"{\\rt": "rich text: save it as plain text",
+    b"WEBV": "subtitles: write each turn as `Name: text`, without the cues",
+    **dict.fromkeys([b"<?xm", b"<!DO", b"<!do", b"<htm"], "HTML or XML: save it as .xlsx or CSV"),
 }
 JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{])')
 

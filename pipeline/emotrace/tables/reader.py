@@ -1,6 +1,6 @@
 """One reader for every file of conversations that a user brings."""
 
-import unicodedata
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from emotrace.common.errors import EmotraceError
 from emotrace.common.progress import say
 from emotrace.common.turns import TURNS
-from emotrace.tables.columns import find_columns
+from emotrace.tables.columns import find_columns, usual_column
 from emotrace.tables.formats import read_sheet
+from emotrace.tables.names import speaker_key, tidy
 from emotrace.tables.ordering import Dialogues, NotAnOrder, ordered
 from emotrace.tables.sheet import Sheet
 
 ONLY_DIALOGUE = "1"
+ROUNDED_ID = re.compile(r"\d[.,]\d{1,5}E\+\d\d")  # as Excel saves 12 digits or more in a CSV
 
 
 @dataclass(frozen=True)
@@ -51,23 +53,16 @@ def read_chats(
         raise EmotraceError(f"{path} holds no turns: export it again")
     found = find_columns(sheet, columns)
     ids = _dialogue_ids(sheet, found.get("dialogue"))
-    dialogues = _grouped(ids)
-    if "order" in found:
-        try:
-            dialogues = ordered(sheet, dialogues, found)
-        except NotAnOrder:
-            if "order" in columns:
-                raise
-            sheet.notes.append(f"{found.pop('order')!r} gives no order, so the rows' order is kept")
+    dialogues = _in_order(sheet, _grouped(ids), found, columns)
     if "speaker" not in found:
         sheet.notes.append("no speaker column (see --speaker), so one person says every turn")
     blank = [""] * len(ids)
     speakers = sheet.texts(found["speaker"]) if "speaker" in found else blank
     labels = sheet.texts(found["label"]) if "label" in found else blank
     texts = sheet.texts(found["text"])
-    if empty := texts.count(""):
-        first = f"{sheet.unit} {sheet.numbers[texts.index('')]}"
-        sheet.notes.append(f"{empty:,} turn(s) have no {found['text']!r}; the first is {first}")
+    _note_blanks(sheet, found["text"], texts)
+    if "speaker" in found:
+        _note_blanks(sheet, found["speaker"], speakers)
     label_of = {label: tidy(label).lower() or None for label in set(labels)}
     row_of_turn = np.array([row for rows in dialogues for row in rows], np.int64)
     turn_of_row = np.empty(len(ids), np.int32)
@@ -84,15 +79,34 @@ def read_chats(
     return Chats(sheet, pa.table(by_row, schema=TURNS).take(row_of_turn), row_of_turn, found)
 
 
-def tidy(name: str) -> str:
-    """A speaker or label without stray spaces, and with one way to write each letter."""
-    visible = name.replace("\u200b", "").replace("\ufeff", "")
-    return " ".join(unicodedata.normalize("NFKC", visible).split())
+def _in_order(
+    sheet: Sheet, dialogues: Dialogues, found: dict[str, str], named: Mapping[str, str]
+) -> Dialogues:
+    """Sort by the named column, or by the best usual one that gives an order, kept in `found`."""
+    if "order" in named:
+        return ordered(sheet, dialogues, found) if named["order"] else dialogues
+    untried = [name for name in sheet.rows.column_names if name not in found.values()]
+    header = found.pop("order", None)
+    while header:
+        cells = sheet.texts(header)
+        # A ticket's own date is the same in all its rows.
+        if any(cells[row] != cells[rows[0]] for rows in dialogues for row in rows):
+            try:
+                dialogues = ordered(sheet, dialogues, found | {"order": header})
+            except NotAnOrder:
+                sheet.notes.append(f"{header!r} holds neither numbers nor times, so is no order")
+            else:
+                found["order"] = header
+                break
+        header = usual_column(sheet, "order", untried)
+        untried = [name for name in untried if name != header]
+    return dialogues
 
 
-def speaker_key(name: str) -> str:
-    """What two spellings of one speaker's name have in common."""
-    return tidy(name).casefold()
+def _note_blanks(sheet: Sheet, header: str, cells: list[str]) -> None:
+    if blank := cells.count(""):
+        first = f"{sheet.unit} {sheet.numbers[cells.index('')]}"
+        sheet.notes.append(f"{blank:,} turn(s) have no {header!r}; the first is {first}")
 
 
 def _dialogue_ids(sheet: Sheet, header: str | None) -> list[str]:
@@ -104,6 +118,11 @@ def _dialogue_ids(sheet: Sheet, header: str | None) -> list[str]:
         raise EmotraceError(
             f"{sheet.where(ids.index(''))}: {header!r} is blank: "
             "give every row its dialogue's id, and remove rows that are not turns"
+        )
+    if rounded := next(filter(ROUNDED_ID.fullmatch, ids), None):
+        sheet.notes.append(
+            f"{header!r} is {rounded!r} at {sheet.unit} {sheet.numbers[ids.index(rounded)]}: "
+            "if a spreadsheet rounded the ids, dialogues have merged, so export them as text"
         )
     return ids
 

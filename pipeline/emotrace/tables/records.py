@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from emotrace.common.errors import EmotraceError
-from emotrace.tables.columns import RANKS, header_key, roles_among
+from emotrace.tables.columns import RANKS, header_key, listing, roles_among
 from emotrace.tables.sheet import Sheet, cell_text, check_width, distinct_headers, text_column
 
 LISTS_OF_TURNS = frozenset(
@@ -68,6 +68,8 @@ def sheet_of_records(path: Path, value: Any, named: Mapping[str, str]) -> Sheet:
     columns += [_typed(values) for values in own.values()]
     names = distinct_headers([*inherited, *own])
     notes = [f"{walk.empty:,} dialogue(s) hold no turns"] if walk.empty else []
+    if walk.unread:
+        notes.append(f"the list(s) {listing(sorted(walk.unread))} were not read as turns")
     return Sheet(
         path,
         pa.table(columns, names=names),
@@ -87,6 +89,7 @@ class _Walk:
     named: Mapping[str, str]
     groups: list[tuple[Record, list[Record]]] = field(default_factory=list)
     empty: int = 0
+    unread: set[str] = field(default_factory=set)
 
     def visit(self, items: list[Any], outer: Record) -> None:
         turns = []
@@ -102,10 +105,15 @@ class _Walk:
                     'write each turn as {"speaker": ..., "text": ...}'
                 )
             elif keys := self._lists_of_turns(item := self._unzipped(item)):
-                fields = dict(self._flat({k: v for k, v in item.items() if k not in keys}))
+                rest = {key: value for key, value in item.items() if key not in keys}
+                # Other lists of records, such as an export's users, are too big for each row.
+                tables = {key for key in rest if _is_table(rest[key])}
+                self.unread |= tables
+                fields = dict(self._flat({key: rest[key] for key in rest if key not in tables}))
                 for key in keys:
                     own_id = {"dialogue": key} if len(keys) > 1 else {}
-                    self.visit(item[key], outer | fields | own_id)
+                    inner = [item[key]] if isinstance(item[key], dict) else item[key] or []
+                    self.visit(inner, outer | fields | own_id)
             else:
                 turns.append(dict(self._flat(item)))
         if turns:
@@ -116,6 +124,8 @@ class _Walk:
         fields = {key: value for key, value in record.items() if isinstance(value, list | dict)}
         if not fields:
             return record
+        if all(key.isdigit() and _is_turn(value) for key, value in record.items()):
+            return {"turns": list(record.values())}  # pandas' rows under their index
         lists = {
             key: list(value.values()) if isinstance(value, dict) else value
             for key, value in fields.items()
@@ -137,16 +147,34 @@ class _Walk:
     def _lists_of_turns(self, record: Record) -> list[str]:
         """The keys under which a record holds turns or dialogues; none if it is itself a turn."""
         lists = [key for key, value in record.items() if isinstance(value, list)]
-        if not lists:
-            return []
         if usual := [key for key in lists if header_key(key) in LISTS_OF_TURNS]:
             return usual[:1]
         own = [key for key in record if key not in lists or not any(map(_is_turn, record[key]))]
         if "text" in roles_among(own, self.named):
             return []
         nested = [key for key in lists if any(isinstance(x, dict | list) for x in record[key])]
-        # A wrapper such as {"data": [...]}, or dialogues under their ids.
-        return lists if len(lists) == len(record) else nested if len(nested) == 1 else []
+        if len(lists) == len(record):  # Dialogues under their ids, or an export's tables.
+            others = [key for key in nested if _is_table(record[key])]
+            others = [key for key in others if not self._holds(record[key], "text")]
+            return lists if others == nested else [key for key in lists if key not in others]
+        if len(nested) > 1:
+            nested = [key for key in nested if self._holds(record[key], "speaker", "text")]
+        if nested:  # A wrapper such as {"count": 2, "data": [...]}.
+            return nested if len(nested) == 1 else []
+        objects = [key for key, value in record.items() if isinstance(value, dict)]
+        objects = [key for key in objects if self._holds(record[key], "text")]
+        if objects:
+            return objects if all(self._lists_of_turns(record[key]) for key in objects) else []
+        null = [key for key in record if record[key] is None and header_key(key) in LISTS_OF_TURNS]
+        return [] if "speaker" in roles_among(record, self.named) else null[:1]
+
+    def _holds(self, value: Any, *roles: str) -> bool:
+        """Whether some record within `value` has a field for each role."""
+        if isinstance(value, dict):
+            if roles_among(value, self.named).issuperset(roles):
+                return True
+            value = list(value.values())
+        return isinstance(value, list) and any(self._holds(item, *roles) for item in value)
 
     def _flat(self, record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
         """Fields such as `author.name`, with a text that comes in parts put together."""
@@ -174,6 +202,10 @@ def joined_parts(content: Any) -> str:
 def _is_turn(value: Any) -> bool:
     """Whether a value under a name such as `message` is a whole turn, speaker and all."""
     return isinstance(value, dict) and {"speaker", "text"} <= roles_among(value, {})
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
 def _columns(path: Path, records: list[Record]) -> dict[str, list[Any]]:

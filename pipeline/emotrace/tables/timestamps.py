@@ -11,7 +11,7 @@ DAY = 86_400
 LONGEST_TIMESTAMP = 100
 CLOCK = re.compile(
     r"T?(?<!\d)(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r"\s*(?:(?P<half>[AaPp])\.?[Mm]\b\.?)?\s*(?P<zone>Z|[A-Z]{3,5}\b)?"
+    r"\s*(?:(?P<half>[AaPp])\.?[Mm]\b\.?)?\s*(?P<zone>Z|[A-Z]{3,5}\b|[A-Z][a-z]+/[\w/]+)?"
     r"\s*(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?![\d/.-]))?(?:\s*\(.*\))?"
 )
 DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d\d?)([/.-])(\d\d?)(?!\d)")
@@ -61,8 +61,8 @@ def _clock_seconds(clock: re.Match[str]) -> tuple[float, str]:
 
 @lru_cache(maxsize=65_536)
 def _day_number(date: str, day_first: bool) -> int | None:
-    if not re.search(r"\d", date) or (date.isdigit() and len(date) != 8):
-        return None  # dateutil would take "May" or "7" for a date.
+    if not re.search(r"\d", date) or (date.lstrip(".").isdigit() and len(date) != 8):
+        return None  # dateutil would take "May", "7" or the end of "59:10.5" for a date.
     try:
         # dateutil would apply `dayfirst` to 2024-01-02 as well.
         day_first = day_first and DAY_AND_MONTH.search(date) is not None

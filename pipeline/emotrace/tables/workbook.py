@@ -59,9 +59,16 @@ def _visible_sheets(path: Path) -> dict[str, list[Row]]:
                         row[position] = cell
     grids = {}
     for name, rows in cells.items():
-        texts = ([unescape(cell_text(cell.value)) for cell in row] for row in rows)
+        texts = (list(map(_text, row)) for row in rows)
         grids[name] = [(number, row) for number, row in enumerate(texts, 1) if not is_blank(row)]
     return grids
+
+
+def _text(cell: Any) -> str:
+    text = unescape(cell_text(cell.value))
+    # An id that shows as 007 may be the number 7 in the format 000.
+    is_padded = cell.data_type == "n" and text.isdigit() and set(cell.number_format) == {"0"}
+    return text.zfill(len(cell.number_format)) if is_padded else text
 
 
 def _cells(path: Path, computed: bool) -> dict[str, list[list[Any]]]:
