@@ -75,7 +75,7 @@ def write_dailydialog_archive(folder):
     """The outer zip, beside the three that it holds."""
     inner = write_dailydialog(folder).values()
     members = {f"EMNLP_dataset/{path.name}": path.read_bytes() for path in inner}
-    return {"archive": _write_zip(folder / "I17-1099.Datasets.zip", members)}
+    return {"archive": write_zip(folder / "I17-1099.Datasets.zip", members)}
 
 
 def write_dailydialog_zip(path, text_lines, label_lines):
@@ -85,7 +85,7 @@ def write_dailydialog_zip(path, text_lines, label_lines):
         f"{name}/dialogues_{kind}{name}.txt": "".join(f"{line}\n" for line in lines)
         for kind, lines in files.items()
     }
-    return _write_zip(path, members)
+    return write_zip(path, members)
 
 
 def write_dialogxl(folder, labels=EMORYNLP):
@@ -147,7 +147,7 @@ def _spaced(text):
     return re.sub(r"([,.?!])", r" \1", text).replace("'", " ’ ")
 
 
-def _write_zip(path, members):
+def write_zip(path, members):
     with ZipFile(path, "w") as archive:
         for name, content in members.items():
             archive.writestr(ZipInfo(name), content, ZIP_DEFLATED)  # A fixed date: a fixed hash.

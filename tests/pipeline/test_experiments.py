@@ -3,6 +3,8 @@ import random
 import re
 import shutil
 
+from ruamel.yaml import YAML
+from tests.conftest import REPOSITORY
 from tests.tiny_encoders import write_tiny_encoder
 
 SCORING = {"evaluate@kinet", "report"}
@@ -27,10 +29,14 @@ def test_the_three_dvc_commands(project):
 
 def test_only_new_runs_are_trained_and_removed_ones_leave_no_trace(project):
     first = project.hashes("metrics", "report")
-    project.set_params({"kinet.variants": ["full", "no_spip"], "lstm.variants": ["A", "F"]})
+    page = (REPOSITORY / "docs/papers.md").read_text(encoding="utf-8")
+    example = YAML().load(re.search(r"```yaml\n(.*?)```", page, re.S)[1])["kinet"]
+    [(name, block)] = example["variant"].items()
+    project.set_params({f"kinet.variant.{name}": block, "kinet.variants": example["variants"]})
+    project.set_params({"lstm.variants": ["A", "F"]})
     lstm_run = {"train_lstm@sample-F-1", "score_lstm@sample-F-1", "evaluate@lstm"}
-    assert project.stages_run() == {"plan"} | kinet_run("sample-no_spip-1") | lstm_run | SCORING
-    assert project.metrics("kinet")["sample"].keys() == {"full", "no_spip"}
+    assert project.stages_run() == {"plan"} | kinet_run(f"sample-{name}-1") | lstm_run | SCORING
+    assert project.metrics("kinet")["sample"].keys() == {"full", name}
 
     project.set_params({"kinet.variants": ["full"], "lstm.variants": [], "seeds": [1, 2]})
     trained = {stage for stage in project.stages_run() if stage.startswith("train")}
