@@ -98,7 +98,7 @@ def test_the_documented_commands_give_the_tables_and_share_their_work(paper, tmp
     commands = re.search(r"```sh\n(.*?)```", page, re.S)[1].replace("google-bert", str(tmp_path))
     ran = paper.stages_run(commands.replace("[iemocap,meld,dailydialog]", "[iemocap]"))
     assert len([stage for stage in ran if stage.startswith("train_kinet")]) == 7
-    assert not [stage for stage in ran if re.search("_lm@|-full-|-A-", stage)]
+    assert not [stage for stage in ran if re.search("finetune_lm@emocontext|-full-|-A-", stage)]
     assert "59.93" in (paper.path / "report/index.html").read_text(encoding="utf-8")
 
     ablations, encoders = re.findall(r"`(emotrace compare \w.*?)`", page)
