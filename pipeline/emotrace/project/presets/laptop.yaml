@@ -14,3 +14,9 @@ lm:
   shape: {embedding: 128, hidden: 256}
   train: {sampled_words: 1024}
   pretrain: {rate: 0.004, epochs: 2, batch: 32}
+# So small an LSTM underfits with the paper's dropouts and rates.
+lstm:
+  train:
+    rate_decay: 1.5
+    max_between_tokens: 10
+    dropout: {input: 0.2, weight: 0.25, embedding: 0.025, hidden: 0.15, output: 0.2}
