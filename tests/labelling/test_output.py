@@ -12,13 +12,20 @@ from emotrace.labelling.output import write_table
 
 
 def test_csv_holds_no_live_formula(tmp_path):
-    live = ["=1+1", "+A1", "-1+A1", "@SUM(A1)", " =1", "\t=1", "\n=1"]
+    live = ["=1+1", "+A1", "-1+A1", "@SUM(A1)", " =1", "\t=1", "\n-1"]
     harmless = ["-3", "-0.5", "a=b", "é"]
     write_table(pa.table({"=header": live + harmless}), tmp_path / "out.csv")
     text = (tmp_path / "out.csv").read_bytes().decode()
     assert text.startswith("\ufeff")
     cells = [row[0] for row in csv.reader(io.StringIO(text[1:]))]
     assert cells == ["'=header", *("'" + cell for cell in live), *harmless]
+
+
+def test_no_formula_appears_where_a_spreadsheet_splits_at_semicolons():
+    texts, file = ["a;=1+1", "a\n-cmd|x", "a; @SUM(A1)", "ok ;-)\n- one (two)"], io.StringIO()
+    output.write_csv(pa.table({"text": texts}), file)
+    cells = [row[0] for row in csv.reader(io.StringIO(file.getvalue()))]
+    assert cells[1:] == ["a;'=1+1", "a\n'-cmd|x", "a;' @SUM(A1)", texts[-1]]
 
 
 @given(st.lists(st.text(), min_size=1))

@@ -18,6 +18,9 @@ from emotrace.tables.sheet import cell_text, python_values
 SUFFIXES = (".jsonl", ".csv", ".parquet")
 ROWS_AT_ONCE = 2000
 FORMULA = re.compile(r"[\t\r]|[\s\0]*[=+\-@＝＋－＠]")
+# Where Excel expects semicolons, a cell also starts after each `;` and line break in a text.
+# There, a sign counts only before a call or a link, which spares ";-)" and lists.
+INNER_FORMULA = re.compile(r'(?<=[;\r\n])(?=[ \t"]*(=|[+\-@][^;\r\n]*\w[(|]))')
 NEGATIVE_NUMBER = re.compile(r"-[0-9]+([.,][0-9]+)?([eE][+-]?[0-9]+)?")
 # JSON allows these inside a string, but many programs end a line at them.
 LINE_ENDS = re.compile("[\x85\u2028\u2029]")
@@ -82,5 +85,5 @@ def _rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
 
 def _inert(value: Any) -> str:
     """A cell that a spreadsheet shows and does not run."""
-    text = value if type(value) is str else cell_text(value)
+    text = INNER_FORMULA.sub("'", value if type(value) is str else cell_text(value))
     return f"'{text}" if FORMULA.match(text) and not NEGATIVE_NUMBER.fullmatch(text) else text
