@@ -14,6 +14,7 @@ from benchmarks.recurrence import Recurrence, sorted_batches
 from torch.nn import functional
 
 from emotrace.kinet.fit import make_recipe
+from emotrace.kinet.storage import for_prediction
 from emotrace.training.devices import best_device, has_bf16
 from emotrace.training.loop import train
 
@@ -91,7 +92,7 @@ def main(dialogues: int = 24, architectures: str = "xlnet,roberta"):
             model = task.model.to(best_device())
             turns = some_dialogues(task.train, dialogues)
             print(f"{dialogues} dialogues, {len(turns)} turns, {len(turns.pieces)} pieces")
-            compare_prediction(name, model.eval(), baseline.eval(), turns)
+            compare_prediction(name, for_prediction(copy.deepcopy(model)), baseline.eval(), turns)
             compare_training(name, base, task, baseline, turns)
 
 

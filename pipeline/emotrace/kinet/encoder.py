@@ -25,7 +25,8 @@ class Attention:
     layout: Layout
     keys: Tensor | None  # None: all rows, in order
     biases: list[Tensor]  # per block [heads, queries, keys]; -inf hides a key
-    offsets: list[Tensor]  # XLNet, per block [queries, keys]: rows of `sinusoids`
+    # XLNet, per block: the rows of `sinusoids` that it uses, and [queries, keys] within those.
+    offsets: list[tuple[slice, Tensor]]
     sinusoids: Tensor | None
 
 
@@ -95,10 +96,13 @@ class DialogueEncoder(nn.Module):
                 for mask, block in zip(biases, layout.blocks, strict=True)
             ]
             return Attention(layout, keys, biases, [], None)
-        lowest = min(block.offset.min() for block in layout.blocks)
-        highest = max(block.offset.max() for block in layout.blocks)
-        offsets = [on_device(block.offset - lowest, like) for block in layout.blocks]
-        sinusoids = _sinusoids(on_device(np.arange(lowest, highest + 1), like), like)
+        extents = [(block.offset.min(), block.offset.max() + 1) for block in layout.blocks]
+        lowest, end = np.min(extents), np.max(extents)
+        offsets = [
+            (slice(low - lowest, high - lowest), on_device(block.offset - low, like))
+            for block, (low, high) in zip(layout.blocks, extents, strict=True)
+        ]
+        sinusoids = _sinusoids(on_device(np.arange(lowest, end), like), like)
         return Attention(
             layout, keys, biases, offsets, dropout(sinusoids, self.dropout_rate, self.training)
         )
@@ -140,7 +144,7 @@ class Layer(nn.Module):
                 keys_values = history
         attended = self.attend(queries, keys_values, attention)
         states = self.attention_norm(inputs + self.drop(self.merge(attended)))
-        inner = functional.gelu(self.expand(states))
+        inner = self.expand(states, gelu=True)
         if self.relative is not None:
             inner = self.drop(inner)
         return self.output_norm(states + self.drop(self.contract(inner))), history
@@ -194,11 +198,11 @@ class RelativePositions(nn.Module):
         """Each block's bias with the position scores added. `queries` is [pieces, heads, width]."""
         _, heads, width = queries.shape
         keys = self.project(attention.sinusoids).view(-1, heads, width).permute(1, 2, 0)
-        scores = ((queries + self.query_bias) * width**-0.5).transpose(0, 1) @ keys
-        blocks = scores.split(attention.layout.query_sizes, dim=1)
+        scaled = ((queries + self.query_bias) * width**-0.5).transpose(0, 1)
+        blocks = scaled.split(attention.layout.query_sizes, dim=1)
         return [
-            bias + block.gather(2, offsets.expand(heads, -1, -1))
-            for bias, block, offsets in zip(
+            bias + (block @ keys[..., used]).gather(2, offsets.expand(heads, -1, -1))
+            for bias, block, (used, offsets) in zip(
                 attention.biases, blocks, attention.offsets, strict=True
             )
         ]

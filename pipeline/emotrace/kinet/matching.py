@@ -33,5 +33,5 @@ class SelfMatching(nn.Module):
             q = scores.softmax(-1, dtype=u.dtype)  # eq. 9
             products.append(u_block * (q @ u_block))  # eq. 11
             matched.append(q @ (v_block + q.T @ indirect_block))  # eqs. 10 and 12
-        product = linear(torch.cat(products), w4.contiguous(), self.project.bias)
+        product = linear(torch.cat(products), w4, self.project.bias)
         return direct + torch.cat(matched) + product

@@ -11,9 +11,11 @@ from safetensors.torch import load_file
 
 from emotrace.common.model_folder import Manifest
 from emotrace.kinet.config import KINetConfig
+from emotrace.kinet.dense import Dense
 from emotrace.kinet.inputs import Graph, Phrases, Turns
 from emotrace.kinet.model import KINet
 from emotrace.training.checkpoint import save_weights
+from emotrace.training.devices import reuse_freed_memory
 
 WEIGHTS = "weights.safetensors"
 TOKENIZER = "tokenizer.json"
@@ -50,7 +52,18 @@ def save_model(model: KINet, sources: Sources, folder: Path) -> None:
     pq.write_table(phrases, folder / PHRASES, compression="zstd")
 
 
-def load_model(folder: Path, manifest: Manifest, device: torch.device) -> KINet:
+def load_model(
+    folder: Path, manifest: Manifest, device: torch.device, dtype: torch.dtype = torch.float32
+) -> KINet:
+    """For prediction only. `dtype` is that of the encoder's dense layers."""
     model = KINet(KINetConfig.model_validate(manifest.config))
     model.load_state_dict(load_file(folder / WEIGHTS))
-    return model.to(device).requires_grad_(False).eval()
+    return for_prediction(model.to(device), dtype)
+
+
+def for_prediction(model: KINet, dtype: torch.dtype = torch.float32) -> KINet:
+    reuse_freed_memory()
+    for module in model.requires_grad_(False).encoder.modules():
+        if isinstance(module, Dense):
+            module.pack(dtype)
+    return model.eval()

@@ -28,13 +28,11 @@ class KINetPredictor:
     ) -> None:
         self.device, self.bf16 = choose_device(device), precision == "bf16"
         self.temperature = manifest.temperature
-        self.model = load_model(folder, manifest, self.device)
+        dtype = torch.bfloat16 if self.bf16 else torch.float32
+        self.model = load_model(folder, manifest, self.device, dtype)
         if self.bf16:
             # cuDNN would compile a graph for each new shape, and nearly every block is one.
             torch.backends.cuda.enable_cudnn_sdp(False)
-            for module in self.model.encoder.layers.modules():
-                if isinstance(module, torch.nn.Linear):
-                    module.bfloat16()  # Or autocast would convert the weights in every pass.
         config = self.model.config
         self.segmenter = Segmenter(folder / TOKENIZER, vars(config.encoder), config.max_pieces)
         self.graph = Graph(pq.read_table(folder / GRAPH))

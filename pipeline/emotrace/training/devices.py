@@ -1,6 +1,8 @@
 """Where training and prediction run, and at what precision."""
 
+import ctypes
 import os
+import platform
 import sys
 from dataclasses import dataclass
 
@@ -8,6 +10,8 @@ import torch
 
 from emotrace.common.errors import EmotraceError
 from emotrace.params import Compute
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,13 @@ def has_bf16(device: torch.device) -> bool:
     abilities = torch.cpu.get_capabilities()
     # ARM's flag is left out: not every PyTorch build for it has fast bf16 kernels.
     return any(abilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+def reuse_freed_memory() -> None:
+    """Stop glibc from handing freed tensors back to the kernel, only to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 256 << 20)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 1 << 30)
 
 
 def spread_over_processes(compute: Compute) -> None:

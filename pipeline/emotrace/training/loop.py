@@ -23,7 +23,13 @@ from emotrace.training.checkpoint import (
     optimiser_tensors,
     restore_optimiser,
 )
-from emotrace.training.devices import Worker, best_device, has_bf16, writes_outputs
+from emotrace.training.devices import (
+    Worker,
+    best_device,
+    has_bf16,
+    reuse_freed_memory,
+    writes_outputs,
+)
 from emotrace.training.schedules import Schedule
 
 CHECKPOINT_SECONDS = 120.0
@@ -80,6 +86,7 @@ def train(task: Task, recipe: Recipe, checkpoint: Path | None = None) -> list[di
     Progress is saved to `checkpoint` and resumed from it. The caller names that file after the
     inputs, and clears it once the model is safely written.
     """
+    reuse_freed_memory()
     try:
         return _Training(task, recipe, checkpoint).run()
     except (RuntimeError, MemoryError) as error:

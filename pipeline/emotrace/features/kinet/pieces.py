@@ -32,7 +32,7 @@ class Segmented:
 class Segmenter:
     def __init__(self, tokenizer: Path, encoder: Mapping[str, Any], max_pieces: int) -> None:
         self.tokenizer = Tokenizer.from_file(str(tokenizer))
-        self.tokenizer.encode_special_tokens = True  # A typed "[SEP]" stays text.
+        self.tokenizer.encode_special_tokens = True  # A typed "[SEP]" is no marker to BERT.
         self.opening = [encoder["start_piece"]]
         self.closing = [] if encoder["end_piece"] is None else [encoder["end_piece"]]
         self.markers = len(self.opening) + len(self.closing)
