@@ -18,9 +18,12 @@ try:
 
     from emotrace.common.errors import one_line_errors
     from emotrace.common.files import read_json, sha256_of, whole_folder
+    from emotrace.common.garbage import collect_garbage_rarely
     from emotrace.params import Params, load_params
 except ModuleNotFoundError as error:
     sys.exit(f"error: {sys.executable} has no {error.name}: activate emotrace's environment")
+
+collect_garbage_rarely()
 
 # The real workspace, also from inside a queued experiment's copy.
 WORKSPACE = Path(os.environ.get("DVC_ROOT", "."))

@@ -64,6 +64,7 @@ def test_the_guide_leads_from_a_spreadsheet_to_flagged_chats(analyst):
     assert float(flagged[0]["peak_frustrated"]) == pytest.approx(most, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_queued_sweep_runs_its_own_code_and_takes_in_no_private_text(analyst, tmp_path):
     project = analyst.copy(tmp_path / "support")
     queue = "dvc exp run --queue -C inputs/tickets -S 'epsilon=0.1,1'"

@@ -6,6 +6,7 @@ import typer
 
 from emotrace.cli import compare, labelling, project
 from emotrace.common.errors import one_line_errors
+from emotrace.common.garbage import collect_garbage_rarely
 
 app = typer.Typer(
     help="Emotion recognition in conversation.",
@@ -26,6 +27,7 @@ for command in (
 
 
 def main() -> None:
+    collect_garbage_rarely()
     labelling.reconfigure(sys.stdout, errors="backslashreplace")  # Labels may be in any script.
     with one_line_errors():
         app()

@@ -12,6 +12,7 @@ from emotrace.kinet.inputs import NOTHING, Array, Turns, on_device, ranges
 from emotrace.kinet.model import KINet, Output
 from emotrace.params import KINetTraining, Metric
 from emotrace.scoring.metrics import score
+from emotrace.training.adam import Groups
 from emotrace.training.devices import Worker
 
 
@@ -85,9 +86,7 @@ class KINetTask:
         return {name: scores[name] for name in ("loss", "f1")}
 
 
-def parameter_groups(
-    model: KINet, rate: float, training: KINetTraining
-) -> list[tuple[list[nn.Parameter], float]]:
+def parameter_groups(model: KINet, rate: float, training: KINetTraining) -> Groups:
     """Pretrained weights at the corpus's rate, and new ones at their own."""
     groups: dict[float, list[nn.Parameter]] = {}
     for name, parameter in model.named_parameters():

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
 
 from emotrace.common.files import read_json
 from emotrace.lm.awd_lstm import AWDLSTM, Shape
@@ -14,10 +13,9 @@ from emotrace.lm.folder import VOCABULARY, LanguageModel
 from emotrace.lm.layout import Direction, dialogue_text, read_turns
 from emotrace.lm.task import LanguageModelling
 from emotrace.params import Fit, LMPretraining, LMShape, LMTraining, LSTMDropout, LSTMRegularisation
+from emotrace.training.adam import Groups
 from emotrace.training.loop import Phase, Recipe, train
 from emotrace.training.schedules import slanted_triangular
-
-Groups = Sequence[tuple[Sequence[nn.Parameter], float]]
 
 ADAM_BETAS = (0.8, 0.99)
 SCHEDULE = slanted_triangular(ratio=32, cut=10)

@@ -8,7 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
-import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
@@ -28,7 +27,7 @@ class Checkpoint:
     position: Position
     weights: dict[str, Tensor]
     best_weights: dict[str, Tensor]
-    optimiser: dict[str, Tensor]  # keyed "<parameter number>.<name>"
+    optimiser: dict[str, Tensor]
 
     def save(self, path: Path) -> None:
         tensors = {
@@ -79,16 +78,3 @@ def clear_checkpoint(path: Path) -> None:
 
 def copy_weights(model: nn.Module) -> dict[str, Tensor]:
     return {name: tensor.to("cpu", copy=True) for name, tensor in model.state_dict().items()}
-
-
-def optimiser_tensors(optimiser: torch.optim.Optimizer) -> dict[str, Tensor]:
-    state = optimiser.state_dict()["state"]
-    return {f"{number}.{name}": state[number][name] for number in state for name in state[number]}
-
-
-def restore_optimiser(optimiser: torch.optim.Optimizer, tensors: dict[str, Tensor]) -> None:
-    state: dict[int, dict[str, Tensor]] = {}
-    for key, tensor in tensors.items():
-        number, name = key.split(".")
-        state.setdefault(int(number), {})[name] = tensor
-    optimiser.load_state_dict({**optimiser.state_dict(), "state": state})

@@ -16,13 +16,8 @@ from torch import Tensor, nn
 
 from emotrace.common.errors import EmotraceError
 from emotrace.common.progress import progress_bar, say
-from emotrace.training.checkpoint import (
-    Checkpoint,
-    Position,
-    copy_weights,
-    optimiser_tensors,
-    restore_optimiser,
-)
+from emotrace.training.adam import Adam, Groups
+from emotrace.training.checkpoint import Checkpoint, Position, copy_weights
 from emotrace.training.devices import (
     Worker,
     best_device,
@@ -63,7 +58,7 @@ class Phase:
     """Epochs under one optimiser and one schedule. Parameters in no group stay frozen."""
 
     epochs: int
-    groups: Sequence[tuple[Sequence[nn.Parameter], float]]  # parameters and their peak rate
+    groups: Groups
     schedule: Schedule
 
 
@@ -129,7 +124,7 @@ class _Training:
                 continue
             optimiser = self.make_optimiser(phase)
             if resumed and (self.position.epoch, self.position.batch) != (start, 0):
-                restore_optimiser(optimiser, resumed.optimiser)
+                optimiser.restore(resumed.optimiser)
             resumed = None
             while self.position.epoch < end:
                 self.train_epoch(phase, self.position.epoch - start, optimiser)
@@ -149,20 +144,15 @@ class _Training:
         self.report(f"resuming at step {step}")
         return saved
 
-    def make_optimiser(self, phase: Phase) -> torch.optim.Optimizer:
+    def make_optimiser(self, phase: Phase) -> Adam:
         self.model.requires_grad_(False)
         for parameters, _ in phase.groups:
             for parameter in parameters:
                 parameter.requires_grad_(True)
-        return torch.optim.Adam(
-            [{"params": list(group), "peak": rate} for group, rate in phase.groups if group],
-            betas=self.recipe.betas,
-            weight_decay=self.recipe.weight_decay,
-            decoupled_weight_decay=self.recipe.decoupled_decay,
-            fused=True,
-        )
+        recipe = self.recipe
+        return Adam(phase.groups, recipe.betas, recipe.weight_decay, recipe.decoupled_decay)
 
-    def train_epoch(self, phase: Phase, phase_epoch: int, optimiser: torch.optim.Optimizer) -> None:
+    def train_epoch(self, phase: Phase, phase_epoch: int, optimiser: Adam) -> None:
         position, seed = self.position, self.recipe.seed
         batches = self.task.batches(np.random.default_rng([seed, position.epoch]))
         steps = [self.task.steps(batch) for batch in batches]
@@ -184,23 +174,17 @@ class _Training:
                 self.save_if_due(optimiser)
         self.finish_epoch(total)
 
-    def step(
-        self, losses: Iterator[Tensor | None], optimiser: torch.optim.Optimizer, rate_share: float
-    ) -> None:
+    def step(self, losses: Iterator[Tensor | None], optimiser: Adam, rate_share: float) -> None:
         with torch.autocast(self.worker.device.type, torch.bfloat16, enabled=self.bf16):
             loss = next(losses)
         if loss is None:
             loss = torch.zeros((), device=self.worker.device)
         else:
             self.accelerator.backward(loss)
-        parameters = [weight for group in optimiser.param_groups for weight in group["params"]]
         if self.worker.count > 1:
-            self.add_up_gradients(parameters)
-        nn.utils.clip_grad_norm_(parameters, self.recipe.clip, foreach=True)
-        for group in optimiser.param_groups:
-            group["lr"] = group["peak"] * rate_share
-        optimiser.step()
-        optimiser.zero_grad()
+            self.add_up_gradients(optimiser.parameters)
+        nn.utils.clip_grad_norm_(optimiser.parameters, self.recipe.clip, foreach=True)
+        optimiser.step(rate_share)
         self.position.step += 1
         self.unread_losses.append(loss.detach().float())
         if len(self.unread_losses) == STEPS_PER_LOSS_CHECK:
@@ -243,7 +227,7 @@ class _Training:
         self.report(", ".join(f"{name} {value:.4g}" for name, value in point.items()))
         self.position = Position(epoch=position.epoch + 1, step=position.step, curve=curve)
 
-    def save_if_due(self, optimiser: torch.optim.Optimizer) -> None:
+    def save_if_due(self, optimiser: Adam) -> None:
         if self.checkpoint is None:
             return
         interval = float(os.environ.get("EMOTRACE_CHECKPOINT_SECONDS", CHECKPOINT_SECONDS))
@@ -256,7 +240,7 @@ class _Training:
             return
         self.read_losses()
         if writes_outputs():
-            state = self.model.state_dict(), self.best_weights, optimiser_tensors(optimiser)
+            state = self.model.state_dict(), self.best_weights, optimiser.tensors()
             Checkpoint(self.position, *state).save(self.checkpoint)
         self.saved_at = time.monotonic()
 
