@@ -1,7 +1,7 @@
 """Training the language model and the classifier, against fastai's AWD_LSTM in its default fp32.
 
 Each pair starts from the same weights, whose outputs are checked to agree. Ours is timed in fp32,
-and in bf16 too where the hardware has it. `--tokens 0 --examples 0` uses all the data.
+and in bf16 too where the hardware has it. 0 for `--tokens` or `--examples` is all the data.
 """
 
 import copy
@@ -136,7 +136,7 @@ def classifier_training(params: Params, examples: int) -> None:
         show(work, BASELINE, ours, baseline, gflop, dtype)
 
 
-def main(tokens: int = 150_000, examples: int = 2000, rows: int = 32, steps: int = 4) -> None:
+def main(tokens: int = 150_000, examples: int = 0, rows: int = 32, steps: int = 4) -> None:
     """`rows` and `steps` size the paper-size run; 0 steps skips it."""
     params = load_params()
     torch.manual_seed(1)

@@ -1,18 +1,21 @@
 """ConceptNet's dump of assertions to a Parquet table of English edges.
 
-isal expands the dump, NumPy and Arrow pick out the English rows without copying the other nine
-tenths, and DuckDB does the rest. DuckDB could open the file itself, but it ignores a gzip's CRC.
+isal expands the dump, threads of NumPy and Arrow pick out the English rows without copying the
+other nine tenths, and DuckDB does the rest. DuckDB could open the file, but ignores a gzip's CRC.
 """
 
 import json
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from gzip import BadGzipFile
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from isal import igzip_lib, igzip_threaded
+from isal import igzip, igzip_lib
 from numpy.typing import NDArray
 from pyarrow import compute
 
@@ -24,6 +27,8 @@ COLUMNS = ("edge", "relation", "start", "end", "info")
 ENGLISH = "/c/en/"
 MIN_WEIGHT = 1.0
 BLOCK_BYTES = 4 << 20  # Small enough to stay in the processor's cache.
+PARSING_THREADS = 2  # More would only wait for the one that expands the dump.
+BLOCKS_AHEAD = 8
 BATCH_ROWS = 20_000  # Large enough that the cost of starting a query is lost in it.
 MAX_LINE_BYTES = 1 << 20
 GZIP_MAGIC = b"\x1f\x8b"
@@ -61,6 +66,10 @@ class _DumpFault(Exception):
     """What is wrong with the dump, in words that follow its name."""
 
 
+class _LineFault(Exception):
+    """A line's number within its block, and what is wrong with it."""
+
+
 def convert_conceptnet(dump: Path, output: Path) -> int:
     """Write the English edges of a plain or gzipped dump to `output`, and return their number."""
     values = {"min_weight": MIN_WEIGHT}
@@ -84,18 +93,32 @@ def _english_batches(dump: Path) -> Iterator[pa.Table]:
     pending: list[pa.Table] = []
     lines_read = 0
     last_info = b""
-    for text in _text_blocks(dump):
-        block = _Block(text, lines_read)
+    for parsing in _parse_ahead(_text_blocks(dump)):
+        try:
+            block = parsing.result()
+        except _LineFault as fault:
+            line, problem = fault.args
+            raise _DumpFault(f"line {lines_read + line} {problem}") from fault
+        if english := block.english:
+            pending.append(english.set_column(0, "line", compute.add(english["line"], lines_read)))
         lines_read += block.line_count
         last_info = block.last_info() or last_info
-        if english := block.english_rows():
-            pending.append(english)
         if sum(map(len, pending)) >= BATCH_ROWS:
             yield pa.concat_tables(pending).combine_chunks()
             pending = []
     if pending:
         yield pa.concat_tables(pending).combine_chunks()
     _check_ending(last_info)
+
+
+def _parse_ahead(texts: Iterator[memoryview]) -> Iterator[Future["_Block"]]:
+    waiting: deque[Future[_Block]] = deque()
+    with ThreadPoolExecutor(PARSING_THREADS) as pool:
+        for text in texts:
+            waiting.append(pool.submit(_Block, text))
+            if len(waiting) > BLOCKS_AHEAD:
+                yield waiting.popleft()
+        yield from waiting
 
 
 def _check_ending(last_info: bytes) -> None:
@@ -111,16 +134,19 @@ def _check_ending(last_info: bytes) -> None:
 
 
 def _text_blocks(dump: Path) -> Iterator[memoryview]:
-    """The expanded dump, in blocks that end with a newline. Each overwrites the one before."""
-    buffer = memoryview(bytearray(BLOCK_BYTES + MAX_LINE_BYTES))
+    """The expanded dump, in blocks that end with a newline."""
+    # A buffer is used again only once its block has left the queue of `_parse_ahead`.
+    buffers = np.empty((BLOCKS_AHEAD + 2, BLOCK_BYTES + MAX_LINE_BYTES), np.uint8)
     with (
         dump.open("rb") as file,
         progress_bar("ConceptNet", dump.stat().st_size, unit="B", unit_scale=True) as bar,
     ):
         gzipped = file.peek().startswith(GZIP_MAGIC)
         try:
-            with igzip_threaded.open(file) if gzipped else nullcontext(file) as stream:
-                while size := stream.readinto(buffer[:BLOCK_BYTES]):
+            with igzip.open(file) if gzipped else nullcontext(file) as stream:
+                for buffer in cycle(row.data for row in buffers):
+                    if not (size := stream.readinto(buffer[:BLOCK_BYTES])):
+                        return
                     rest_of_line = stream.readline(MAX_LINE_BYTES).removesuffix(b"\n") + b"\n"
                     if len(rest_of_line) > MAX_LINE_BYTES:
                         raise _DumpFault(f"it has a line of over {MAX_LINE_BYTES:,} bytes")
@@ -134,33 +160,34 @@ def _text_blocks(dump: Path) -> Iterator[memoryview]:
 class _Block:
     """Whole lines seen in place as one array of fields, each with the separator that ends it."""
 
-    def __init__(self, text: memoryview, lines_before: int) -> None:
+    def __init__(self, text: memoryview) -> None:
         codes = np.frombuffer(text, np.uint8)
         # One pass finds tabs (9) and newlines (10), with any stray lower code to drop after.
         separators = np.flatnonzero(codes <= NEWLINE)
-        separators = separators[codes[separators] >= TAB]
-        offsets = np.concatenate([[0], separators + 1]).astype(np.int32)
+        kinds = codes[separators]
+        if kinds.min() < TAB:
+            separators, kinds = separators[kinds >= TAB], kinds[kinds >= TAB]
+        offsets = np.zeros(len(separators) + 1, np.int32)
+        np.add(separators, 1, out=offsets[1:])
         self.fields = pa.Array.from_buffers(
             pa.binary(), len(separators), [None, pa.py_buffer(offsets), pa.py_buffer(text)]
         )
-        line_ends = np.flatnonzero(codes[separators] == NEWLINE)
+        line_ends = np.flatnonzero(kinds == NEWLINE)
         widths = np.diff(line_ends, prepend=-1)
         for line in np.flatnonzero(widths != len(COLUMNS)):
             if widths[line] > 1 or self.fields[line_ends[line]].as_py().strip():
-                raise _DumpFault(
-                    f"line {lines_before + line + 1} is not {len(COLUMNS)} tab-separated columns "
-                    "of UTF-8 text"
-                )
+                problem = f"is not {len(COLUMNS)} tab-separated columns of UTF-8 text"
+                raise _LineFault(line + 1, problem)
         rows = np.flatnonzero(widths == len(COLUMNS))
         self.line_count = len(line_ends)
-        self.line_numbers = lines_before + rows + 1
         self.first_fields = line_ends[rows] - (len(COLUMNS) - 1)
+        self.english = self._english_rows(rows + 1)
 
-    def english_rows(self) -> pa.Table:
+    def _english_rows(self, lines: NDArray[np.intp]) -> pa.Table:
         """A copy of the rows that are English at both ends: `line`, `start`, `end` and `info`."""
         is_english = compute.starts_with(self.fields, ENGLISH).to_numpy(zero_copy_only=False)
         kept = is_english[self._places("start")] & is_english[self._places("end")]
-        columns = {"line": self.line_numbers[kept]}
+        columns = {"line": lines[kept]}
         for name in ("start", "end", "info"):
             fields = self.fields.take(self._places(name)[kept])
             try:
@@ -168,8 +195,7 @@ class _Block:
             except pa.ArrowInvalid as error:
                 values = fields.to_pylist()
                 sound = [value.decode(errors="ignore").encode() == value for value in values]
-                line = columns["line"][sound.index(False)]
-                raise _DumpFault(f"line {line} is not UTF-8") from error
+                raise _LineFault(columns["line"][sound.index(False)], "is not UTF-8") from error
         return pa.table(columns)
 
     def last_info(self) -> bytes:
