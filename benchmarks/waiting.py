@@ -1,7 +1,8 @@
 """How long each command and the Python interface take, from one turn to 100,000."""
 
 import csv
-from itertools import groupby, islice
+from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -14,7 +15,7 @@ from emotrace import Recognizer
 
 MODELS = {"KI-Net": "models/kinet/meld/full/seed1", "LSTM": "models/lstm/meld/A/seed1"}
 SIZES = (1, 10_000, 100_000)
-STREAM_TURNS, STREAM_PART = 10_000, 1000
+STREAM_AGES, TIMED_TURNS = (500, 10_000), 200
 
 
 def show(name: str, command: str, folder: Path = Path()) -> None:
@@ -52,13 +53,22 @@ def python_interface(name: str, model: str, dialogues: list[list[tuple[str, str]
     many = seconds(lambda: recognizer.predict(dialogues))
     print(f"{name}, Recognizer.predict: 1 turn {1000 * one:.1f} ms, {SIZES[-1]:,} {many:.1f} s")
 
-    stream, times = recognizer.stream(), []
-    for turn in islice((turn for turns in dialogues for turn in turns), STREAM_TURNS):
-        times.append(seconds(lambda turn=turn: stream.add(*turn)))
-        if len(times) in (STREAM_PART, STREAM_TURNS):
-            each, memory = median(times[-STREAM_PART:]), psutil.Process().memory_info().rss
-            cost = f"{1000 * each:.1f} ms, {memory / 1e9:.2f} GB"
-            print(f"{name}, stream at turn {len(times):,}: {cost}", flush=True)
+
+def stream_growth(name: str, model: str, turns: list[tuple[str, str]]) -> None:
+    """An old and a young stream take the same turns alternately, so both meet the same load."""
+    recognizer = Recognizer.load(model)
+    streams = {age: recognizer.stream() for age in STREAM_AGES}
+    for age, stream in streams.items():
+        for turn in turns[STREAM_AGES[-1] - age : STREAM_AGES[-1]]:
+            stream.add(*turn)
+        memory = psutil.Process().memory_info().rss
+        print(f"{name}, memory after a stream of {age:,} turns: {memory / 1e9:.2f} GB")
+    times = {age: [] for age in streams}
+    for turn in turns[:TIMED_TURNS]:
+        for age, stream in streams.items():
+            times[age].append(seconds(partial(stream.add, *turn)))
+    for age, each in times.items():
+        print(f"{name}, a turn after {age:,} others: {1000 * median(each):.1f} ms", flush=True)
 
 
 def main() -> None:
@@ -72,6 +82,8 @@ def main() -> None:
         with (folder / f"{SIZES[-1]}.csv").open(encoding="utf-8", newline="") as file:
             groups = groupby(csv.DictReader(file), lambda row: row["dialogue"])
             dialogues = [[(row["speaker"], row["text"]) for row in rows] for _, rows in groups]
+    for name, model in MODELS.items():
+        stream_growth(name, model, list(chain.from_iterable(dialogues)))
     for name, model in MODELS.items():
         python_interface(name, model, dialogues)
 
