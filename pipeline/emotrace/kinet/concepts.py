@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from emotrace.kinet.dense import linear
 from emotrace.kinet.inputs import NOTHING, Array, Turns, on_device, ranges
 
 
@@ -38,7 +37,8 @@ def attend_to_concepts(turns: Turns, embeddings: Tensor) -> Attended:
     # One look-up, because each one's gradient is as large as the whole embedding table.
     looked_up = functional.embedding(on_device(np.append(pieces, concepts), embeddings), embeddings)
     piece_vectors, concept_vectors = looked_up.split([len(pieces), len(concepts)])
-    similarity = linear(piece_vectors, concept_vectors).to(embeddings.dtype)
+    # Not on oneDNN, which would compile and keep a kernel for each of its ever-changing shapes.
+    similarity = functional.linear(piece_vectors, concept_vectors).to(embeddings.dtype)
     scores = on_device(graph.weights[edges], embeddings) * similarity.flatten().gather(0, cells)
     masked = scores.new_full((similarity.numel(),), -torch.inf).scatter(0, cells, scores)
     attention = masked.view_as(similarity).softmax(-1)  # eqs. 3 to 5, over neighbours only
