@@ -13,8 +13,9 @@ from emotrace.kinet.inputs import Array, Turns, on_device
 from emotrace.kinet.layout import FARTHEST_DISTANCE, Layout, Memory, kind_of_each_head, lay_out
 from emotrace.training.dropout import dropout
 
-# Queries per attention block. A GPU pays for each call, but the host builds every block's masks.
-CPU_BLOCK, GPU_BLOCK = 96, 384
+# Queries per attention block. A CPU pays for each hidden key, and a GPU for each call.
+CPU_BLOCK, GPU_BLOCK = 96, 2304
+GPU_ALIGNMENT = 16  # of a bias's rows; fused attention would otherwise pad it in every layer
 EARLIER_TURN_BIAS = -2.0
 
 
@@ -42,6 +43,8 @@ class DialogueEncoder(nn.Module):
         super().__init__()
         self.shape, self.context, self.dropout_rate = shape, context, dropout_rate
         self.head_kinds = kind_of_each_head(context, shape.heads)
+        # cuDNN would compile a graph for each new shape, and nearly every block is one.
+        torch.backends.cuda.enable_cudnn_sdp(False)
         self.words = _embedding(shape.vocabulary, shape.width)
         self.layers = nn.ModuleList(Layer(shape, dropout_rate) for _ in range(shape.layers))
         if shape.positions is not None:
@@ -58,9 +61,8 @@ class DialogueEncoder(nn.Module):
     def forward(self, turns: Turns, memory: Memory | None, remember: Array) -> Encoded:
         """Encode `turns`, and keep a memory for the dialogues listed in `remember`."""
         like = self.words.weight
-        layout = lay_out(
-            turns, memory, self.context, remember, GPU_BLOCK if like.is_cuda else CPU_BLOCK
-        )
+        block_size = GPU_BLOCK if like.is_cuda else CPU_BLOCK
+        layout = lay_out(turns, memory, self.context, remember, block_size, like)
         attention = self.prepare(layout, len(turns.pieces) + (len(memory.turn) if memory else 0))
         remembered = on_device(layout.remembered, like)
         states, kept = self.embed(turns), []
@@ -85,22 +87,21 @@ class DialogueEncoder(nn.Module):
         like = self.words.weight
         kinds = on_device(self.head_kinds, like)
         biases = [
-            like.new_zeros(()).where(on_device(block.visible, like), -torch.inf)[kinds]
-            for block in layout.blocks
+            like.new_zeros(()).where(block.visible, -torch.inf)[kinds] for block in layout.blocks
         ]
         in_order = len(layout.keys) == rows and (np.diff(layout.keys) == 1).all()
         keys = None if in_order else on_device(layout.keys, like)
         if self.shape.positions is not None:
             biases = [
-                mask + self.bias_at(on_device(block.distance, like))
+                _for_fused_attention(mask + self.bias_at(block.distance))
                 for mask, block in zip(biases, layout.blocks, strict=True)
             ]
             return Attention(layout, keys, biases, [], None)
-        extents = [(block.offset.min(), block.offset.max() + 1) for block in layout.blocks]
-        lowest, end = np.min(extents), np.max(extents)
+        spans = [block.offset_range for block in layout.blocks]
+        lowest, end = min(span.start for span in spans), max(span.stop for span in spans)
         offsets = [
-            (slice(low - lowest, high - lowest), on_device(block.offset - low, like))
-            for block, (low, high) in zip(layout.blocks, extents, strict=True)
+            (slice(span.start - lowest, span.stop - lowest), block.offset - span.start)
+            for block, span in zip(layout.blocks, spans, strict=True)
         ]
         sinusoids = _sinusoids(on_device(np.arange(lowest, end), like), like)
         return Attention(
@@ -206,6 +207,15 @@ class RelativePositions(nn.Module):
                 attention.biases, blocks, attention.offsets, strict=True
             )
         ]
+
+
+def _for_fused_attention(bias: Tensor) -> Tensor:
+    if not bias.is_cuda:
+        return bias
+    if torch.is_autocast_enabled("cuda"):
+        bias = bias.to(torch.get_autocast_dtype("cuda"))
+    keys = bias.shape[-1]
+    return functional.pad(bias, (0, -keys % GPU_ALIGNMENT))[..., :keys]
 
 
 def _embedding(rows: int, width: int) -> nn.Embedding:

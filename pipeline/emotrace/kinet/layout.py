@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from emotrace.kinet.config import HEAD_KINDS, Context
-from emotrace.kinet.inputs import Array, Turns, ranges
+from emotrace.kinet.inputs import Array, Turns, on_device, ranges
 
 FARTHEST_DISTANCE = 7  # in turns; the bias is the same from here on
 
@@ -30,11 +31,12 @@ class Memory:
 
 @dataclass(frozen=True)
 class Block:
-    """Arrays of [queries, keys] for a run of whole turns."""
+    """Tensors of [queries, keys] for a run of whole turns."""
 
-    visible: Array  # [HEAD_KINDS, queries, keys]; True: may attend
-    distance: Array  # in turns, 0 to FARTHEST_DISTANCE
-    offset: Array  # query position minus key position, as the recurrence would count it
+    visible: Tensor  # [HEAD_KINDS, queries, keys]; True: may attend
+    distance: Tensor  # in turns, 0 to FARTHEST_DISTANCE
+    offset: Tensor  # query position minus key position, as the recurrence would count it
+    offset_range: range  # holds every offset; reading it from the tensor would stall a GPU
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,12 @@ class Layout:
 
 
 def lay_out(
-    turns: Turns, memory: Memory | None, context: Context, remember: Array, block_size: int
+    turns: Turns,
+    memory: Memory | None,
+    context: Context,
+    remember: Array,
+    block_size: int,
+    like: Tensor,
 ) -> Layout:
     """Plan one pass over `turns`. `remember` lists the dialogues that will go on."""
     fields = [
@@ -76,31 +83,27 @@ def lay_out(
     )
     key_starts, key_ends = np.minimum(reach, firsts), place[bounds[1:] - 1] + 1
 
-    blocks = []
-    for (start, end), key_start, key_end in zip(
-        pairwise(bounds), key_starts, key_ends, strict=True
-    ):
-        query, key = place[start:end, None], slice(key_start, key_end)
-        same_dialogue = dialogue[query] == dialogue[key]
-        distance = turn[query] - turn[key]
-        own = same_dialogue & (distance == 0)
-        in_reach = is_text[key] & (position[key] >= horizon[start:end, None])
-        seen = same_dialogue & (distance > 0) & in_reach
-        same_speaker = speaker[query] == speaker[key]
-        rules = {
-            "local": seen & (distance <= context.window),
-            "global": seen,
-            "speaker": seen & same_speaker,
-            "listener": seen & ~same_speaker,
-        }
-        blocks.append(
-            Block(
-                visible=np.stack([rules[kind] | own for kind in HEAD_KINDS]),
-                distance=distance.clip(0, FARTHEST_DISTANCE),
-                # The query's own CLS stands between it and every earlier turn.
-                offset=(position[query] - position[key] + seen) * (own | seen),
-            )
+    opening = position[np.searchsorted(dialogue, dialogue[place])]
+    back = position[place] - np.maximum(horizon, opening) + 1
+    ahead = np.repeat(turns.size, turns.size) - 1
+    # Masks are quadratic in a block's size, so they are built on the device.
+    keys = on_device(np.stack([dialogue, turn, speaker, position, is_text]), like)
+    queries = np.stack([dialogue[place], turn[place], speaker[place], position[place], horizon])
+    blocks = [
+        _relate(
+            block[..., None],
+            keys[:, key_start:key_end],
+            context.window,
+            range(-ahead[start:end].max(), back[start:end].max() + 1),
         )
+        for block, (start, end), key_start, key_end in zip(
+            on_device(queries, like).split(np.diff(bounds).tolist(), dim=1),
+            pairwise(bounds),
+            key_starts,
+            key_ends,
+            strict=True,
+        )
+    ]
 
     last = np.searchsorted(dialogue, dialogue, side="right") - 1
     kept = np.isin(dialogue, remember) & is_text & (position > position[last] - context.memory)
@@ -111,6 +114,28 @@ def lay_out(
         keys=order[ranges(key_starts, key_ends)],
         remembered=order[kept],
         next_memory=Memory(dialogue[kept], turn[kept], speaker[kept], []) if kept.any() else None,
+    )
+
+
+def _relate(queries: Tensor, keys: Tensor, window: int, offset_range: range) -> Block:
+    dialogue, turn, speaker, position, horizon = queries
+    key_dialogue, key_turn, key_speaker, key_position, is_text = keys
+    same_dialogue, same_speaker = dialogue == key_dialogue, speaker == key_speaker
+    distance = turn - key_turn
+    own = same_dialogue & (distance == 0)
+    seen = same_dialogue & (distance > 0) & is_text.bool() & (key_position >= horizon)
+    rules = {
+        "local": seen & (distance <= window),
+        "global": seen,
+        "speaker": seen & same_speaker,
+        "listener": seen & ~same_speaker,
+    }
+    return Block(
+        visible=torch.stack([rules[kind] for kind in HEAD_KINDS]) | own,
+        distance=distance.clip(0, FARTHEST_DISTANCE),
+        # The query's own CLS stands between it and every earlier turn.
+        offset=(position - key_position + seen) * (own | seen),
+        offset_range=offset_range,
     )
 
 

@@ -30,9 +30,6 @@ class KINetPredictor:
         self.temperature = manifest.temperature
         dtype = torch.bfloat16 if self.bf16 else torch.float32
         self.model = load_model(folder, manifest, self.device, dtype)
-        if self.bf16:
-            # cuDNN would compile a graph for each new shape, and nearly every block is one.
-            torch.backends.cuda.enable_cudnn_sdp(False)
         config = self.model.config
         self.segmenter = Segmenter(folder / TOKENIZER, vars(config.encoder), config.max_pieces)
         self.graph = Graph(pq.read_table(folder / GRAPH))
