@@ -46,6 +46,7 @@ kinet:
     clip: 5.0
     encoder_dropout: 0.1
     freeze_embeddings: true
+    class_offsets: false  # fitted on dev, for the corpus's metric
   variant:
     full:  # KI-Net as published
       context: true

@@ -113,6 +113,7 @@ class KINetTraining(Block):
     clip: Positive
     encoder_dropout: Share
     freeze_embeddings: bool
+    class_offsets: bool
 
 
 class KINet(Block):

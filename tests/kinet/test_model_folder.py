@@ -98,3 +98,16 @@ def test_a_newer_format_is_refused(folder, tmp_path):
     (copy / "model.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(EmotraceError, match=r"format 2.*upgrade"):
         Recognizer.load(copy)
+
+
+def test_class_offsets_reach_the_stored_model(tmp_path, monkeypatch, loaded):
+    offsets = np.array([1.0, 0.0, -1.0])
+    monkeypatch.setattr("emotrace.kinet.fit.fit_offsets", lambda *_: offsets)
+    fit(settings(epochs=12, class_offsets=True), world("bert").sources, tmp_path / "model")
+
+    def logits(model):
+        values = np.log(matrix(model.predict(dev_dialogues()))) * model.manifest.temperature
+        return values - values.mean(1, keepdims=True)
+
+    expected = logits(loaded) + offsets * loaded.manifest.temperature
+    np.testing.assert_allclose(logits(Recognizer.load(tmp_path / "model")), expected, atol=1e-3)

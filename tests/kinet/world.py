@@ -125,6 +125,7 @@ def settings(**changes):
     corpus = {"rate": 0.003, "epochs": 2, "batch": 4, "dropout": 0.0, "max_pieces": 30}
     rates = {"head_rate": 0.01, "turn_bias_rate": 0.02, "schedule": "linear", "warmup": 0.1}
     limits = {"weight_decay": 0.0, "clip": 5.0, "encoder_dropout": 0.0, "freeze_embeddings": False}
+    beyond = {"class_offsets": False}
     return block(
         Run,
         corpus_name="tiny",
@@ -138,7 +139,7 @@ def settings(**changes):
         variant=block(
             KINetVariant, context=True, knowledge=True, self_matching=True, spip="intensity"
         ),
-        training=block(KINetTraining, hidden=10, turns_per_step=40, **rates, **limits),
+        training=block(KINetTraining, hidden=10, turns_per_step=40, **rates, **limits, **beyond),
     )
 
 

@@ -21,6 +21,7 @@ from emotrace.training.calibration import fit_temperature
 from emotrace.training.card import write_card
 from emotrace.training.devices import best_device, writes_outputs
 from emotrace.training.loop import Phase, Recipe, train
+from emotrace.training.offsets import fit_offsets
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ def fit(run: Run, sources: Sources, folder: Path, checkpoint: Path | None = None
     task = make_task(run, sources)
     curve = train(task, make_recipe(run, task.model), checkpoint)
     if writes_outputs():
+        task.model.to(best_device())
+        if run.training.class_offsets:
+            _add_class_offsets(task)
         with whole_folder(folder) as draft:
             save_model(task.model, sources, draft)
             write_json(draft / CURVE, {"model": curve})
@@ -107,8 +111,17 @@ def _pretrained_model(run: Run, sources: Sources, classes: int) -> KINet:
     return model
 
 
+def _add_class_offsets(task: KINetTask) -> None:
+    """They go into the classifier's bias, so prediction needs no step of its own."""
+    logits, gold = task.dev_logits()
+    temperature = fit_temperature(logits, gold)
+    offsets = fit_offsets((logits / temperature).numpy(), gold.numpy(), task.labels, task.metric)
+    bias = task.model.classify.bias.data
+    bias += bias.new_tensor(offsets * temperature)
+
+
 def _calibrate_and_seal(run: Run, task: KINetTask, folder: Path) -> None:
-    config = task.model.to(best_device()).eval().config
+    config = task.model.config
     logits, gold = task.dev_logits()
     manifest = Manifest(
         kind="kinet",

@@ -38,8 +38,8 @@ def write_card(
         "",
         "## Scores",
         "",
-        f"On the dev split, which also chose the epoch and the temperature. F1 is "
-        f"{manifest.metric['average']}{without}. All but the loss are in percent.",
+        "On the dev split, which also chose the epoch, the temperature and any class offsets. "
+        f"F1 is {manifest.metric['average']}{without}. All but the loss are in percent.",
         "",
         *(f"- {name}: {value:.2f}" for name, value in dev_scores.items()),
         "",

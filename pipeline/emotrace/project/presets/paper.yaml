@@ -18,6 +18,7 @@ kinet:
     clip: 5.0
     encoder_dropout: 0.1
     freeze_embeddings: false
+    class_offsets: false
 
 lm:
   files:

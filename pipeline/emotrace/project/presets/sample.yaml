@@ -30,6 +30,7 @@ kinet:
     clip: 5.0
     encoder_dropout: 0.1
     freeze_embeddings: true
+    class_offsets: false
   variant:
     full: {context: true, knowledge: true, self_matching: true, spip: intensity}
     no_knowledge: {context: true, knowledge: false, self_matching: false, spip: intensity}
