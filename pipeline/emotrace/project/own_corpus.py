@@ -14,10 +14,11 @@ from emotrace.corpora.audit import audit, check_splits, repeated_dialogues
 from emotrace.corpora.licensed import supplied_entries
 from emotrace.corpora.split import Split
 from emotrace.corpora.table import read_labelled_file
-from emotrace.params import NAME_PATTERN, Params, check_params
+from emotrace.params import NAME_PATTERN, Params
 from emotrace.project.git import keep_out_of_git, repository_of
 from emotrace.project.params_file import Values, read_values, write_values
 from emotrace.project.preset import is_bundled, own_corpus_block, preset_values
+from emotrace.project.versions import check_project_params
 from emotrace.tables.columns import listing
 
 # Folders of inputs/ that hold no corpus, besides sample-*.
@@ -46,7 +47,7 @@ def add_own_corpus(
 ) -> Added:
     """Check everything first, then link `file` into inputs/ and select it in params.yaml."""
     values = read_values(project / "params.yaml")
-    check_params(values)
+    check_project_params(values, project)
     _check_name(name, values)
     if not file.is_file():
         raise EmotraceError(f"{file} is not a file: name the labelled file itself")
@@ -73,7 +74,7 @@ def add_own_corpus(
     values["corpora"] = list(dict.fromkeys([*values["corpora"], name]))
     if "sample" in values["corpora"]:
         values["corpora"].remove("sample")
-    check_params(values)
+    check_project_params(values, project)
 
     entry = source if source.parent == folder else _link(source, folder, project.resolve())
     for link in set(old_links) - {entry}:

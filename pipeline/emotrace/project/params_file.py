@@ -10,7 +10,8 @@ from ruamel.yaml.tokens import CommentToken
 
 from emotrace.common.errors import EmotraceError
 from emotrace.common.files import whole_file
-from emotrace.params import Params, check_params
+from emotrace.params import Params
+from emotrace.project.versions import check_project_params
 
 Values = dict[str, Any]
 
@@ -27,7 +28,7 @@ def write_values(path: Path, values: Values) -> Params:
     _update_block(document, values)
     text = io.StringIO()
     _round_trip().dump(document, text)
-    params = check_params(YAML(typ="safe").load(text.getvalue()), path.name)
+    params = check_project_params(YAML(typ="safe").load(text.getvalue()), path.parent)
     with whole_file(path.resolve()) as draft:
         draft.write_text(text.getvalue(), encoding="utf-8")
     return params

@@ -10,6 +10,7 @@ from emotrace.common.errors import EmotraceError
 from emotrace.corpora.licensed import LICENSED, is_supplied
 from emotrace.params import Params
 from emotrace.project.params_file import Values, read_values, write_values
+from emotrace.project.versions import newer_settings
 
 PRESETS = Path(__file__).parent / "presets"
 DEFAULTS = "sample"
@@ -42,6 +43,12 @@ def apply_preset(name: str, project: Path) -> Applied:
         raise EmotraceError(f"there is no preset {name!r}: choose {', '.join(preset_names())}")
     path = project / "params.yaml"
     old, new = read_values(path), preset_values(name)
+    for key, default in newer_settings(project).items():
+        if new["kinet"]["train"].pop(key) != default:
+            raise EmotraceError(
+                f"the preset {name} sets kinet.train.{key}, which this project's pipeline lacks: "
+                "copy dvc.yaml, stages/ and pipeline/ from a project made by `emotrace init`"
+            )
     notes = [
         *_leave_out_licensed_corpora(new, project),
         *_keep_local_paths(old, new, project, keep_data=name != DEFAULTS),
