@@ -44,6 +44,16 @@ def cost_of(command: str, folder: Path = Path()) -> Cost:
     return Cost(elapsed, usage.ru_maxrss * BYTES_PER_RSS_UNIT / 1e9)
 
 
+def precisions() -> list[tuple[str, Any]]:
+    """The name and type of each precision that is in hardware here."""
+    import torch
+
+    from emotrace.training.devices import best_device, has_bf16
+
+    both = [("fp32", torch.float32), ("bf16", torch.bfloat16)]
+    return both if has_bf16(best_device()) else both[:1]
+
+
 @cache
 def matmul_limit(dtype: Any) -> float:
     """The best GFLOPS of a 768 to 3072 linear layer here, on any of PyTorch's back ends."""
@@ -55,17 +65,16 @@ def matmul_limit(dtype: Any) -> float:
     device = best_device()
     weight = torch.randn(3072, 768, dtype=dtype, device=device)
     kernel = weight[:, :, None, None]
-    routes = [
-        lambda x: functional.linear(x, weight),
-        lambda x: functional.conv2d(x[None, :, None].permute(0, 3, 1, 2), kernel),
-    ]
+    routes = [lambda x: functional.linear(x, weight)]
+    if device.type == "cpu":  # On a GPU, convolutions round fp32 to TF32.
+        routes.append(lambda x: functional.conv2d(x[None, :, None].permute(0, 3, 1, 2), kernel))
     if device.type == "cpu" and torch.backends.mkldnn.is_available():
         routes.append(lambda x: torch.ops.mkldnn._linear_pointwise(x, weight, None, "none", [], ""))
     rates = []
     for rows in (512, 1024, 2048) if device.type == "cpu" else (16384, 65536):
         inputs = torch.randn(rows, 768, dtype=dtype, device=device)
         for route in routes:
-            best = seconds(lambda: route(inputs).flatten(0, 0)[..., 0].max().item(), 10)  # noqa: B023
+            best = seconds(lambda: route(inputs)[0, 0].max().item(), 10)  # noqa: B023
             rates.append(2 * rows * weight.numel() / best / 1e9)
     return max(rates)
 

@@ -9,16 +9,17 @@ import numpy as np
 import torch
 import typer
 from benchmarks.base_model import BaseModel, encoder_gflop
-from benchmarks.harness import seconds, show
+from benchmarks.harness import precisions, seconds, show
 from benchmarks.recurrence import Recurrence, sorted_batches
 from torch.nn import functional
 
 from emotrace.kinet.fit import make_recipe
 from emotrace.kinet.storage import for_prediction
-from emotrace.training.devices import best_device, has_bf16
+from emotrace.training.devices import best_device
 from emotrace.training.loop import train
 
 BATCH = 4
+DIALOGUES = {"cpu": 48, "cuda": 400}
 
 
 def some_dialogues(turns, count):
@@ -62,15 +63,21 @@ def train_baseline(baseline, turns, run):
     loss.item()
 
 
+def warm_up(base, task, baseline):
+    """A first step imports code and loads kernels, which neither side should be timed on."""
+    turns = task.train.take(np.arange(2))
+    train_baseline(copy.deepcopy(baseline), turns, base.run())
+    for precision, _ in precisions():
+        short = replace(task, model=copy.deepcopy(task.model), train=turns, dev=turns)
+        train(short, make_recipe(base.run(precision), short.model))
+
+
 def compare_training(name, base, task, baseline, turns):
     """Ours is the real training loop, its start-up included, with a dev split of one turn."""
     task = replace(task, train=turns, dev=task.dev.take(np.arange(1)))
     theirs = seconds(lambda: train_baseline(baseline, turns, base.run()))
     gflop = 3 * encoder_gflop(task.model.config, len(turns.pieces))
-    precisions = {"fp32": torch.float32} | (
-        {"bf16": torch.bfloat16} if has_bf16(best_device()) else {}
-    )
-    for precision, dtype in precisions.items():
+    for precision, dtype in precisions():
         recipe = make_recipe(base.run(precision), task.model)
         ours = seconds(lambda recipe=recipe: train(task, recipe))
         show(
@@ -83,7 +90,7 @@ def compare_training(name, base, task, baseline, turns):
         )
 
 
-def main(dialogues: int = 24, architectures: str = "xlnet,roberta"):
+def main(dialogues: int = DIALOGUES[best_device().type], architectures: str = "xlnet,roberta"):
     for name in architectures.split(","):
         with tempfile.TemporaryDirectory() as folder:
             base = BaseModel(name, Path(folder))
@@ -92,6 +99,7 @@ def main(dialogues: int = 24, architectures: str = "xlnet,roberta"):
             model = task.model.to(best_device())
             turns = some_dialogues(task.train, dialogues)
             print(f"{dialogues} dialogues, {len(turns)} turns, {len(turns.pieces)} pieces")
+            warm_up(base, task, baseline)
             compare_prediction(name, for_prediction(copy.deepcopy(model)), baseline.eval(), turns)
             compare_training(name, base, task, baseline, turns)
 

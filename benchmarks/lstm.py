@@ -6,7 +6,6 @@ and in bf16 too where the hardware has it. 0 for `--tokens` or `--examples` is a
 
 import copy
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import numpy as np
 import torch
 import typer
 from benchmarks import fastai_peer
-from benchmarks.harness import seconds, show
+from benchmarks.harness import precisions, seconds, show
 
 from emotrace.common.files import read_json
 from emotrace.lm.awd_lstm import AWDLSTM, Shape
@@ -25,7 +24,6 @@ from emotrace.lm.task import LanguageModelling
 from emotrace.lstm.ensemble import classify
 from emotrace.lstm.fitting import Fitting
 from emotrace.params import LMPretraining, LMTraining, Params, load_params
-from emotrace.training.devices import best_device, has_bf16
 from emotrace.training.loop import Phase, best_epoch, train
 
 TOKENS = Path("data/lm/tokens")
@@ -33,12 +31,7 @@ PAPER_SHAPE = Shape(words=60_000, embedding=400, hidden=1150, layers=3)
 PAPER_WINDOW, PAPER_SAMPLED_WORDS = 70, 4096
 MOST_EPOCHS = 4  # that ours may take to reach fastai's two-epoch perplexity
 BASELINE = "fastai in fp32"
-
-
-def precisions() -> Iterator[tuple[str, torch.dtype]]:
-    yield "fp32", torch.float32
-    if has_bf16(best_device()):
-        yield "bf16", torch.bfloat16
+ON_GPU = torch.cuda.is_available()
 
 
 def read_ids(name: str, count: int) -> Ids:
@@ -64,7 +57,8 @@ def warm_up(params: Params) -> None:
     """Both sides import much at their first optimiser step, which neither should be timed on."""
     settings, fit = params.lm.train, params.lm.pretrain.model_copy(update={"epochs": 1, "batch": 2})
     encoder, text = AWDLSTM(Shape(16, 8, 8, 1)), np.arange(160, dtype=np.int32) % 16
-    train_ours(encoder, (text, text), settings, fit, "fp32")
+    for precision, _ in precisions():
+        train_ours(encoder, (text, text), settings, fit, precision)
     fastai_peer.fit(fastai_peer.language_learner(encoder, text, text, 2, 10, fit), 1, fit.rate)
 
 
@@ -136,7 +130,12 @@ def classifier_training(params: Params, examples: int) -> None:
         show(work, BASELINE, ours, baseline, gflop, dtype)
 
 
-def main(tokens: int = 150_000, examples: int = 0, rows: int = 32, steps: int = 4) -> None:
+def main(
+    tokens: int = 300_000 if ON_GPU else 150_000,
+    examples: int = 0,
+    rows: int = 128 if ON_GPU else 32,
+    steps: int = 40 if ON_GPU else 4,
+) -> None:
     """`rows` and `steps` size the paper-size run; 0 steps skips it."""
     params = load_params()
     torch.manual_seed(1)

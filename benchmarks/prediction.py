@@ -9,16 +9,18 @@ import pyarrow.compute as pc
 import torch
 import typer
 from benchmarks.base_model import BaseModel, as_dialogues, encoder_gflop, meld
-from benchmarks.harness import seconds, show
+from benchmarks.harness import precisions, seconds, show
 from transformers import AutoTokenizer
 
 from emotrace import Recognizer
 from emotrace.params import Metric
 from emotrace.scoring.metrics import score
-from emotrace.training.devices import best_device, has_bf16
+from emotrace.training.devices import best_device
 
 BASELINE = "transformers with history"
 TURNS_IN = 30
+ON_GPU = torch.cuda.is_available()
+BATCH = 64 if ON_GPU else 8
 
 
 class WithHistory:
@@ -36,12 +38,12 @@ class WithHistory:
     @torch.no_grad()
     def encode(self, histories):
         inputs = sorted(map(self.pieces, histories), key=len)
-        for start in range(0, len(inputs), 8):
+        for start in range(0, len(inputs), BATCH):
             batch = self.tokenizer.pad(
-                {"input_ids": inputs[start : start + 8]}, return_tensors="pt"
+                {"input_ids": inputs[start : start + BATCH]}, return_tensors="pt"
             )
-            states = self.model(**batch.to(self.model.device)).last_hidden_state.cpu()
-        return states
+            states = self.model(**batch.to(self.model.device)).last_hidden_state
+        return states.cpu()
 
 
 def check_agreement(recognizer, baseline):
@@ -88,13 +90,12 @@ def show_cost_of_bf16(folder):
         print(f"Dev F1 of {folder} in {precision}: {scores['f1']:.2f}")
 
 
-def main(dialogues: int = 40):
+def main(dialogues: int = 114 if ON_GPU else 40):
     chats = as_dialogues(meld("dev"))
-    precisions = ["fp32", "bf16"] if has_bf16(best_device()) else ["fp32"]
     with tempfile.TemporaryDirectory() as scratch:
         base = BaseModel("roberta", Path(scratch))
         folder = base.model_folder()
-        recognizers = {name: Recognizer.load(folder, precision=name) for name in precisions}
+        recognizers = {name: Recognizer.load(folder, precision=name) for name, _ in precisions()}
         baseline = WithHistory(base, recognizers["fp32"].manifest.config["context"]["memory"])
         check_agreement(recognizers["fp32"], baseline)
         compare_file(recognizers, baseline, chats[:dialogues])

@@ -77,4 +77,4 @@ def clear_checkpoint(path: Path) -> None:
 
 
 def copy_weights(model: nn.Module) -> dict[str, Tensor]:
-    return {name: tensor.to("cpu", copy=True) for name, tensor in model.state_dict().items()}
+    return {name: tensor.clone() for name, tensor in model.state_dict().items()}
