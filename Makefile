@@ -29,7 +29,7 @@ bench: install .venv/fastai
 .venv/fastai: benchmarks/fastai-needs.txt | install
 	rm -rf $@ $@.partial
 	$(BIN)/python -m pip install -q --target $@.partial -c constraints.txt -r $<
-	$(BIN)/python -m pip install -q --target $@.partial --no-deps fastai==2.9.1
+	$(BIN)/python -m pip install -q --target $@.partial --no-deps fastai==2.9.4
 	mv $@.partial $@
 
 install: .venv/installed

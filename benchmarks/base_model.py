@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import torch
 from spacy.lang.en.stop_words import STOP_WORDS
 from tokenizers import Tokenizer
-from transformers import AutoModel, XLNetConfig, XLNetModel
+from transformers import AutoModel, AutoTokenizer, XLNetConfig, XLNetModel
 
 from emotrace.common.files import read_json
 from emotrace.common.model_folder import Manifest, write_manifest
@@ -87,8 +87,6 @@ def encoder_gflop(config, pieces):
 
 
 def _random_xlnet(roberta, folder):
-    from transformers import AutoTokenizer
-
     tokenizer = AutoTokenizer.from_pretrained(roberta)
     tokenizer.save_pretrained(folder)
     torch.manual_seed(0)

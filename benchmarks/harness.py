@@ -10,6 +10,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+lazy import torch
+lazy from torch.nn import functional
+
+lazy from emotrace.training.devices import best_device, has_bf16
+
 BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
@@ -46,10 +51,6 @@ def cost_of(command: str, folder: Path = Path()) -> Cost:
 
 def precisions() -> list[tuple[str, Any]]:
     """The name and type of each precision that is in hardware here."""
-    import torch
-
-    from emotrace.training.devices import best_device, has_bf16
-
     both = [("fp32", torch.float32), ("bf16", torch.bfloat16)]
     return both if has_bf16(best_device()) else both[:1]
 
@@ -57,11 +58,6 @@ def precisions() -> list[tuple[str, Any]]:
 @cache
 def matmul_limit(dtype: Any) -> float:
     """The best GFLOPS of a 768 to 3072 linear layer here, on any of PyTorch's back ends."""
-    import torch
-    from torch.nn import functional
-
-    from emotrace.training.devices import best_device
-
     device = best_device()
     weight = torch.randn(3072, 768, dtype=dtype, device=device)
     kernel = weight[:, :, None, None]

@@ -6,6 +6,7 @@ from runner import WORKSPACE, read_params, run, skipped, watch
 
 from emotrace.common.files import whole_folder
 from emotrace.pretrained import fetch
+lazy from emotrace.pretrained.convert import convert
 
 OUTPUT = Path("data/encoder")
 
@@ -18,8 +19,6 @@ def main() -> None:
     watch(fetch.model_files(local) if local else [], Path("inputs/encoder"))
     folder = local or fetch.download(params.encoder)
     fetch.check_pin(params.encoder, folder, params.encoder_sha256)
-
-    from emotrace.pretrained.convert import convert
 
     with whole_folder(OUTPUT) as draft:
         convert(params.encoder, folder, draft)

@@ -7,17 +7,17 @@ from runner import checkpoint_file, fingerprint, read_params, run, skipped, trai
 
 from emotrace.common.files import whole_folder
 
+# Lazy, so that a skipped stage does not wait for torch.
+lazy from emotrace.lm.folder import LanguageModel
+lazy from emotrace.lm.recipes import finetune
+lazy from emotrace.training.checkpoint import clear_checkpoint
+lazy from emotrace.training.devices import spread_over_processes, writes_outputs
+
 
 def main(corpus: str, direction: Literal["forward", "backward"]) -> None:
     output = Path("data/lm/finetuned", corpus, direction)
     if skipped("lstm", output):
         return
-    # Imported late, so that a skipped stage does not wait for torch.
-    from emotrace.lm.folder import LanguageModel
-    from emotrace.lm.recipes import finetune
-    from emotrace.training.checkpoint import clear_checkpoint
-    from emotrace.training.devices import spread_over_processes, writes_outputs
-
     params = read_params()
     spread_over_processes(params.compute)
     features, pretrained = Path("data/features/lstm", corpus), Path("data/lm/pretrained", direction)

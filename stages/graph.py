@@ -5,6 +5,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 from runner import keep_torch_out, read_params, run, skipped
 from tokenizers import Tokenizer
+lazy from spacy.lang.en.stop_words import STOP_WORDS
 
 from emotrace.common.files import whole_folder
 from emotrace.knowledge.graph import build_graph
@@ -17,7 +18,6 @@ def main() -> None:
     if skipped("kinet", OUTPUT):
         return
     keep_torch_out()
-    from spacy.lang.en.stop_words import STOP_WORDS
 
     graph = build_graph(
         Path("data/conceptnet/edges.parquet"),

@@ -7,6 +7,11 @@ from runner import checkpoint_file, fingerprint, read_params, run, skipped, trai
 
 from emotrace.common.files import whole_folder
 
+# Lazy, so that a skipped stage does not wait for torch.
+lazy from emotrace.lm.recipes import pretrain
+lazy from emotrace.training.checkpoint import clear_checkpoint
+lazy from emotrace.training.devices import spread_over_processes, writes_outputs
+
 TOKENS = Path("data/lm/tokens")
 
 
@@ -14,11 +19,6 @@ def main(direction: Literal["forward", "backward"]) -> None:
     output = Path("data/lm/pretrained", direction)
     if skipped("lstm", output):
         return
-    # Imported late, so that a skipped stage does not wait for torch.
-    from emotrace.lm.recipes import pretrain
-    from emotrace.training.checkpoint import clear_checkpoint
-    from emotrace.training.devices import spread_over_processes, writes_outputs
-
     params = read_params()
     spread_over_processes(params.compute)
     settings = params.lm.shape, params.lm.train, params.lm.pretrain

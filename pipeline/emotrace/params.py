@@ -5,23 +5,21 @@ stage lists it as a dependency, and why a new setting for one model never retrai
 """
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
 
 from emotrace.common.errors import EmotraceError
 
-T = TypeVar("T")
 
-
-def _without_repeats(values: list[T]) -> list[T]:
+def _without_repeats[T](values: list[T]) -> list[T]:
     if len(set(values)) < len(values):
         raise ValueError("lists an entry twice")
     return values
 
 
-Distinct = Annotated[list[T], AfterValidator(_without_repeats)]
+type Distinct[T] = Annotated[list[T], AfterValidator(_without_repeats)]
 # Names become folders, shell words and parts of DVC's dotted keys.
 NAME_PATTERN = r"^[A-Za-z][A-Za-z0-9_-]*$"
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]

@@ -14,6 +14,8 @@ from emotrace.common.errors import EmotraceError
 from emotrace.common.model_folder import Manifest, read_manifest
 from emotrace.common.turns import Labelled, Predictor
 from emotrace.tables.names import speaker_key
+lazy from emotrace.predictors.kinet import KINetPredictor
+lazy from emotrace.predictors.lstm import LSTMPredictor
 
 __all__ = ["EmotraceError", "Recognizer", "Result", "Stream"]
 
@@ -57,11 +59,7 @@ class Recognizer:
         path = Path(folder).expanduser()
         manifest = read_manifest(path)
         if manifest.kind == "kinet":
-            from emotrace.predictors.kinet import KINetPredictor
-
             return cls(manifest, KINetPredictor(path, manifest, device, precision))
-        from emotrace.predictors.lstm import LSTMPredictor
-
         return cls(manifest, LSTMPredictor(path, manifest, device, precision))
 
     def predict(
@@ -77,7 +75,7 @@ class Recognizer:
         )
         return [[next(results) for _ in dialogue] for dialogue in listed]
 
-    def stream(self) -> "Stream":
+    def stream(self) -> Stream:
         """Start a dialogue whose turns are labelled as they arrive."""
         return Stream(self)
 

@@ -1,4 +1,4 @@
-"""The `emotrace` command. Commands import what they need when called, so that help is instant."""
+"""The `emotrace` command. Its imports are lazy, so that help is instant."""
 
 import sys
 

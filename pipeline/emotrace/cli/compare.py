@@ -5,6 +5,10 @@ from typing import Annotated, Literal
 
 import typer
 
+lazy from emotrace.common.files import whole_file
+lazy from emotrace.comparison.formats import as_text, format_of
+lazy from emotrace.comparison.revisions import compare_revisions
+
 
 def compare(
     revisions: Annotated[
@@ -27,10 +31,6 @@ def compare(
     ] = None,
 ) -> None:
     """Set experiments or variants against a baseline, with intervals and p-values."""
-    from emotrace.common.files import whole_file
-    from emotrace.comparison.formats import as_text, format_of
-    from emotrace.comparison.revisions import compare_revisions
-
     render = format_of(output) if output else as_text
     text = render(compare_revisions(revisions or [], baseline, model, corpus, split))
     if output is None:

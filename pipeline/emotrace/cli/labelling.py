@@ -3,7 +3,7 @@
 import io
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -17,9 +17,13 @@ from emotrace.cli.options import (
     named_columns,
 )
 from emotrace.common.errors import EmotraceError
-
-if TYPE_CHECKING:
-    from emotrace.tables.reader import Chats
+lazy from emotrace.common.model_folder import read_manifest
+lazy from emotrace.labelling import display, output, predictions, scores
+lazy from emotrace.labelling.chat import answer_lines, readable
+lazy from emotrace.labelling.output import json_line
+lazy from emotrace.params import Metric
+lazy from emotrace.recognizer import Recognizer
+lazy from emotrace.tables.reader import Chats, read_chats
 
 ModelArgument = Annotated[
     Path, typer.Argument(help="A model's folder, such as models/kinet/sample/full/seed1.")
@@ -59,10 +63,6 @@ def predict(
     encoding: EncodingOption = None,
 ) -> None:
     """Label every turn of a file. Without -o, print a table, or CSV into a pipe."""
-    from emotrace.common.model_folder import read_manifest
-    from emotrace.labelling import display, output, predictions
-    from emotrace.recognizer import Recognizer
-
     if explain and by_speaker:
         raise EmotraceError("--explain describes turns, which --by-speaker sums up: give just one")
     if out:
@@ -100,11 +100,6 @@ def evaluate(
     encoding: EncodingOption = None,
 ) -> None:
     """Score a model on every labelled turn of a file, beside the majority class."""
-    from emotrace.common.model_folder import read_manifest
-    from emotrace.labelling import predictions, scores
-    from emotrace.params import Metric
-    from emotrace.recognizer import Recognizer
-
     manifest = read_manifest(model)
     chats = _read(file, named_columns(dialogue, speaker, text, label, order, ""), encoding)
     turns = scores.turns_to_score(chats, manifest.labels)
@@ -120,10 +115,6 @@ def chat(
     device: DeviceOption = None,
 ) -> None:
     """Label `Name: text` lines as they arrive. Into a pipe, the answers are JSON Lines."""
-    from emotrace.labelling.chat import answer_lines, readable
-    from emotrace.labelling.output import json_line
-    from emotrace.recognizer import Recognizer
-
     recognizer = Recognizer.load(model, device=device, precision=precision)
     if sys.stdin.isatty():
         typer.echo("Type `Name: text`. An empty line starts a new dialogue; Ctrl-D ends.", err=True)
@@ -136,10 +127,8 @@ def chat(
         print(form(row), end="", flush=True)
 
 
-def _read(file: Path, columns: dict[str, str], encoding: str | None) -> "Chats":
+def _read(file: Path, columns: dict[str, str], encoding: str | None) -> Chats:
     """Read a file, and say what was understood of it."""
-    from emotrace.tables.reader import read_chats
-
     chats = read_chats(file, columns, encoding)
     roles = ", ".join(f"{role}: {header!r}" for role, header in chats.columns.items())
     dialogues = len(chats.turns["dialogue"].unique())

@@ -1,30 +1,27 @@
 """The commands that make a project and set it up: init, preset and add-corpus."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from emotrace.cli import options
-
-if TYPE_CHECKING:
-    from emotrace.params import Params
+lazy from emotrace.params import Params
+lazy from emotrace.project.create import create_project
+lazy from emotrace.project.own_corpus import add_own_corpus
+lazy from emotrace.project.preset import apply_preset, training_runs
 
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
 ) -> None:
     """Make a DVC project that holds the pipeline and the sample."""
-    from emotrace.project.create import create_project
-
     notes = create_project(folder)
     print(f"Made a project in {folder}. Run `dvc repro` there.", *notes, sep="\n")
 
 
 def preset(name: Annotated[str, typer.Argument(help="sample, laptop or paper.")]) -> None:
     """Reset params.yaml to a preset, keeping your corpora, variants, local paths and comments."""
-    from emotrace.project.preset import apply_preset
-
     applied = apply_preset(name, Path())
     for key, old, new in applied.changes:
         print(f"{key}: {_shown(old)} -> {_shown(new)}")
@@ -52,8 +49,6 @@ def add_corpus(
     encoding: options.EncodingOption = None,
 ) -> None:
     """Register and select a labelled file as a corpus, keeping it out of git."""
-    from emotrace.project.own_corpus import add_own_corpus
-
     columns = options.named_columns(dialogue, speaker, text, label, order, split)
     added = add_own_corpus(Path(), name, file, columns, encoding, metric, without or [])
     understood = (f"{role} = {header!r}" for role, header in added.columns.items() if header)
@@ -80,9 +75,7 @@ def _print_counts(audit: dict[str, Any]) -> None:
         print(f"Test dialogues that also occur in train: {repeated:,}")
 
 
-def _print_outcome(notes: list[str], params: "Params") -> None:
-    from emotrace.project.preset import training_runs
-
+def _print_outcome(notes: list[str], params: Params) -> None:
     for note in notes:
         print(note)
     runs = training_runs(params)

@@ -49,7 +49,7 @@ def read_manifest(folder: Path) -> Manifest:
         fields = read_json(path)
         newer = fields["format"] > FORMAT_VERSION
         intact = fields.pop("sha256", None) == _checksum(fields)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         newer = intact = False
     if newer:
         raise EmotraceError(

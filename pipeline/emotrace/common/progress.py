@@ -6,7 +6,7 @@ from typing import Any
 from tqdm import tqdm
 
 
-def progress_bar(description: str, total: float | None, **options: Any) -> "tqdm[Any]":
+def progress_bar(description: str, total: float | None, **options: Any) -> tqdm[Any]:
     """A tqdm bar that stays hidden for jobs too short to need one."""
     seconds = 0.2 if sys.stderr.isatty() else 15
     return tqdm(

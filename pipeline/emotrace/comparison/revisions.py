@@ -69,7 +69,7 @@ def _read_revision(revision: str, only_model: str | None) -> list[System]:
             f"{revision} is not `workspace`, a git revision or one finished experiment: "
             "see `dvc exp show`, and start queued ones with `dvc exp run --run-all`"
         ) from None
-    except (FileNotFoundError, DataIndexDirError):
+    except FileNotFoundError, DataIndexDirError:
         where = "is missing" if revision == WORKSPACE else "is not in DVC's cache"
         raise EmotraceError(
             f"{revision}: data/evaluation {where}; make it with `dvc repro` at that revision, "

@@ -16,6 +16,9 @@ from emotrace.corpora.split import Split
 from emotrace.corpora.supplied import only_file, split_file
 from emotrace.params import CorpusSource
 
+# Lazy, so that the benchmark corpora do not wait for the spreadsheet libraries.
+lazy from emotrace.corpora.table import read_labelled_file
+
 
 def read_corpus(name: str, source: CorpusSource, downloads: Path, inputs: Path) -> dict[str, Split]:
     """The checked splits: from `downloads` if the source lists files, otherwise from `inputs`."""
@@ -55,9 +58,6 @@ def _read_supplied(source: CorpusSource, folder: Path) -> dict[str, Split]:
 
 
 def _read_table(path: Path, source: CorpusSource) -> dict[str, Split]:
-    # Imported here, so that the benchmark corpora do not wait for the spreadsheet libraries.
-    from emotrace.corpora.table import read_labelled_file
-
     columns = {str(role): header for role, header in source.columns.items()}
     tables, _ = read_labelled_file(path, columns, source.encoding)
     return {split: Split(tables[split], str(path)) for split in SPLITS}

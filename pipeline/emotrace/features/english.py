@@ -5,6 +5,8 @@ import threading
 from functools import cache, lru_cache
 from typing import Any
 
+lazy import spacy
+
 # spaCy strips affixes one at a time, which is quadratic in a long run with no space.
 LONGEST_SPLIT_CHUNK = 100
 
@@ -14,8 +16,6 @@ _spacy_lock = threading.Lock()
 @cache
 def word_splitter() -> Any:
     """spaCy's blank English tokenizer: text to a Doc."""
-    import spacy
-
     return spacy.blank("en").tokenizer
 
 

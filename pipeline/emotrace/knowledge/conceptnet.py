@@ -111,7 +111,7 @@ def _english_batches(dump: Path) -> Iterator[pa.Table]:
     _check_ending(last_info)
 
 
-def _parse_ahead(texts: Iterator[memoryview]) -> Iterator[Future["_Block"]]:
+def _parse_ahead(texts: Iterator[memoryview]) -> Iterator[Future[_Block]]:
     waiting: deque[Future[_Block]] = deque()
     with ThreadPoolExecutor(PARSING_THREADS) as pool:
         for text in texts:

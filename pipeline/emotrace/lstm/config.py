@@ -19,7 +19,7 @@ class Variant:
     directions: tuple[Direction, ...] = ("forward", "backward")
 
     @property
-    def half(self) -> "Variant":
+    def half(self) -> Variant:
         """All that matters to one direction's classifier."""
         return replace(self, directions=())
 

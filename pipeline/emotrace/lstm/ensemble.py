@@ -103,5 +103,5 @@ def _turn_attention(
     sequences: Sequences, attention: Floats, role: int, direction: Direction
 ) -> list[Floats]:
     step = 1 if direction == "forward" else -1
-    spans = map(slice, sequences.starts, sequences.starts + sequences.lengths)
+    spans = map(slice, sequences.starts, sequences.starts + sequences.lengths, strict=True)
     return [attention[span][sequences.roles[span] == role][::step] for span in spans]

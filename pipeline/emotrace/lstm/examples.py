@@ -78,7 +78,7 @@ class Sequences:
     lengths: Rows
 
     @classmethod
-    def of(cls, examples: Sequence[Example], direction: Direction) -> "Sequences":
+    def of(cls, examples: Sequence[Example], direction: Direction) -> Sequences:
         ids: list[int] = []
         roles: list[int] = []
         edges = [0]

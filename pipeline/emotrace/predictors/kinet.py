@@ -18,6 +18,7 @@ from emotrace.kinet.layout import Memory
 from emotrace.kinet.model import Output
 from emotrace.kinet.storage import GRAPH, PHRASES, TOKENIZER, load_model
 from emotrace.training.devices import choose_device
+lazy from emotrace.features.kinet.joins import find_spans
 
 CONCEPTS_SHOWN = 3
 
@@ -41,8 +42,6 @@ class KINetPredictor:
         segmented = self.segmenter(turns)
         spans = phrases = None
         if explain:  # Phrases never change a prediction, so DuckDB is loaded only for this.
-            from emotrace.features.kinet.joins import find_spans
-
             spans = find_spans(segmented.words, self.phrases)
             phrases = Phrases.from_table(spans, self.model.config.moods)
         continued = int(state.dialogue[-1]) if state else 0

@@ -40,7 +40,7 @@ class LSTMPredictor:
             verdict = self.ensemble.judge(examples, with_attention=explain)
         explanations = None
         if explain:
-            explanations = list(map(_explain, texts, tokens, verdict.attention[LAST]))
+            explanations = list(map(_explain, texts, tokens, verdict.attention[LAST], strict=True))
         probabilities = verdict.probabilities(self.temperature)
         return Labelled(probabilities, explanations, count_cut(ids, limits)), state
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+lazy import huggingface_hub as hub
+
 from emotrace.common.errors import EmotraceError
 from emotrace.common.files import sha256_of
 from emotrace.common.progress import say
@@ -37,16 +39,14 @@ def local_folder(encoder: str, workspace: Path) -> Path | None:
 
 def download(encoder: str) -> Path:
     """A snapshot of the hub's repository that holds the weights as safetensors."""
-    from huggingface_hub import snapshot_download
-
     patterns = list(MODEL_FILES)
     try:
-        folder = Path(snapshot_download(encoder, allow_patterns=patterns))
+        folder = Path(hub.snapshot_download(encoder, allow_patterns=patterns))
         if any(folder.glob(WEIGHT_FILES)):
             return folder
         if commit := _converted_commit(encoder, main=folder.name):
             say(f"encoder: {encoder} has no safetensors, so using the hub's conversion, {commit}")
-            return Path(snapshot_download(encoder, revision=commit, allow_patterns=patterns))
+            return Path(hub.snapshot_download(encoder, revision=commit, allow_patterns=patterns))
     except Exception as error:  # The hub's client lets its transports' own errors through.
         reason = str(error).strip().partition("\n")[0] or type(error).__name__
         raise EmotraceError(
@@ -61,13 +61,11 @@ def download(encoder: str) -> Path:
 
 def _converted_commit(encoder: str, main: str) -> str | None:
     """Old repositories, XLNet's among them, have safetensors only in an unmerged pull request."""
-    from huggingface_hub import get_repo_discussions, list_repo_commits
-
-    for request in get_repo_discussions(
+    for request in hub.get_repo_discussions(
         encoder, discussion_type="pull_request", discussion_status="open"
     ):
         if request.author == CONVERSION_BOT:  # Anyone can open a pull request.
-            head, parent, *_ = list_repo_commits(encoder, revision=request.git_reference)
+            head, parent, *_ = hub.list_repo_commits(encoder, revision=request.git_reference)
             if parent.commit_id == main:
                 return head.commit_id
     return None

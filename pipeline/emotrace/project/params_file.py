@@ -73,7 +73,7 @@ def _as_node(value: Any) -> Any:
 def _same(old: Any, new: Any) -> bool:
     """Equal, and of one kind: 1, 1.0 and true differ to the checker."""
     if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(map(_same, old, new))
+        return len(old) == len(new) and all(map(_same, old, new, strict=True))
     kinds = (bool, float)
     return bool(old == new) and all(isinstance(old, k) == isinstance(new, k) for k in kinds)
 

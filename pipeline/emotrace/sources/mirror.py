@@ -36,7 +36,7 @@ def find_in_mirror(mirror: Path, sha256: str, likely_name: str, index_file: Path
 def _read_index(index_file: Path) -> dict[str, list[str]]:
     try:
         return read_json(index_file)
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {}
 
 

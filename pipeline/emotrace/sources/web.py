@@ -115,7 +115,7 @@ def _check_status(response: requests.Response) -> None:
         raise EmotraceError(reason)
     try:
         wait = urllib3.Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
-    except (urllib3.exceptions.InvalidHeader, ValueError):
+    except urllib3.exceptions.InvalidHeader, ValueError:
         wait = 0
     raise _TryAgain(reason, wait)
 
@@ -167,7 +167,7 @@ def _expand(partial: Path, sha256: str) -> bool:
                     _check_size(file.tell())
             if sha256_of(draft) != sha256:
                 raise EmotraceError("not the wanted file either")
-    except (EmotraceError, gzip.BadGzipFile, EOFError, zlib.error):
+    except EmotraceError, gzip.BadGzipFile, EOFError, zlib.error:
         return False
     return True
 

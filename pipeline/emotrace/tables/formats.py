@@ -14,6 +14,7 @@ from emotrace.tables.records import LISTS_OF_TURNS, read_json_records, sheet_of_
 from emotrace.tables.sheet import Sheet, check_bytes, check_width, distinct_headers
 from emotrace.tables.text import read_text
 from emotrace.tables.transcript import parse_turn, read_transcript
+lazy from emotrace.tables.workbook import read_workbook  # openpyxl is slow to import.
 
 UNREAD_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook: save it as a plain .xlsx or CSV",
@@ -36,8 +37,6 @@ def read_sheet(path: Path, named: Mapping[str, str], encoding: str | None) -> Sh
     if start == b"PAR1":
         return _read_parquet(path, named)
     if start == b"PK\x03\x04":
-        from emotrace.tables.workbook import read_workbook  # openpyxl is slow to import.
-
         return read_workbook(path, named)
     for signature, advice in UNREAD_FORMATS.items():
         if start.startswith(signature):

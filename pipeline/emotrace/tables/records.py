@@ -39,7 +39,7 @@ def read_json_records(path: Path, text: str, named: Mapping[str, str]) -> Sheet:
             f"{path}, line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}): "
             "mend it, or export the file again"
         ) from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise EmotraceError(
             f"{path} holds JSON that is nested too deeply, or a number of thousands of digits: "
             "export plain rows"

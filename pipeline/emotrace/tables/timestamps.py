@@ -67,6 +67,6 @@ def _day_number(date: str, day_first: bool) -> int | None:
         # dateutil would apply `dayfirst` to 2024-01-02 as well.
         day_first = day_first and DAY_AND_MONTH.search(date) is not None
         parsed = parser.parse(date, default=datetime(2000, 1, 1), dayfirst=day_first, ignoretz=True)
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return None
     return parsed.toordinal()

@@ -24,7 +24,7 @@ def read_workbook(path: Path, named: Mapping[str, str]) -> Sheet:
             check_bytes(path, sum(member.file_size for member in archive.infolist()))
         with warnings.catch_warnings(action="ignore"):  # They concern styles and extensions.
             grids = _visible_sheets(path)
-    except (EmotraceError, MemoryError):
+    except EmotraceError, MemoryError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
         raise EmotraceError(

@@ -43,7 +43,7 @@ class Checkpoint:
             draft.replace(path)
 
     @classmethod
-    def load(cls, path: Path) -> "Checkpoint | None":
+    def load(cls, path: Path) -> Checkpoint | None:
         """The checkpoint at `path`, or None if it is absent or unreadable."""
         parts: dict[str, dict[str, Tensor]] = {"weights": {}, "best_weights": {}, "optimiser": {}}
         try:
@@ -52,7 +52,7 @@ class Checkpoint:
                 for key in file.keys():  # noqa: SIM118 - not a dict
                     part, name = key.split("/", 1)
                     parts[part][name] = file.get_tensor(key).clone()
-        except (FileNotFoundError, SafetensorError):
+        except FileNotFoundError, SafetensorError:
             return None
         return cls(position, **parts)
 
