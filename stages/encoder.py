@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from runner import WORKSPACE, read_params, run, skipped, watch
+from runner import WORKSPACE, keep_out, read_params, run, skipped, watch
 
 from emotrace.common.files import whole_folder
 from emotrace.pretrained import fetch
@@ -20,6 +20,7 @@ def main() -> None:
     folder = local or fetch.download(params.encoder)
     fetch.check_pin(params.encoder, folder, params.encoder_sha256)
 
+    keep_out("triton")  # transformers imports it, and at exit it prints a page of false leaks.
     with whole_folder(OUTPUT) as draft:
         convert(params.encoder, folder, draft)
 

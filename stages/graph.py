@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pyarrow.parquet as pq
-from runner import keep_torch_out, read_params, run, skipped
+from runner import keep_out, read_params, run, skipped
 from tokenizers import Tokenizer
 lazy from spacy.lang.en.stop_words import STOP_WORDS
 
@@ -17,7 +17,7 @@ def main() -> None:
     read_params()
     if skipped("kinet", OUTPUT):
         return
-    keep_torch_out()
+    keep_out("torch")
 
     graph = build_graph(
         Path("data/conceptnet/edges.parquet"),

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pyarrow.parquet as pq
-from runner import keep_torch_out, read_params, run, skipped
+from runner import keep_out, read_params, run, skipped
 
 from emotrace.common.files import read_json, whole_folder, write_json
 from emotrace.common.progress import say
@@ -17,7 +17,7 @@ def main(corpus: str) -> None:
     output = Path("data/features/kinet", corpus)
     coverage = {}
     if not skipped("kinet", output):
-        keep_torch_out()
+        keep_out("torch")
         encoder = read_json(Path("data/encoder/config.json"))
         segmenter = Segmenter(Path("data/encoder/tokenizer.json"), encoder, max_pieces)
         graph = pq.read_table("data/graph/graph.parquet")

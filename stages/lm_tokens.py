@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from runner import keep_torch_out, read_params, run, skipped
+from runner import keep_out, read_params, run, skipped
 
 from emotrace.common.errors import EmotraceError
 from emotrace.common.files import whole_folder
@@ -12,7 +12,7 @@ from emotrace.sources.archive import open_member
 DOWNLOADS, OUTPUT = Path("data/downloads/lm"), Path("data/lm/tokens")
 
 # Here, not in main, so that the tokenising processes do it too.
-keep_torch_out()
+keep_out("torch")
 
 
 def open_texts() -> tuple[Source, Source]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from runner import keep_torch_out, read_params, run, skipped
+from runner import keep_out, read_params, run, skipped
 
 from emotrace.common.files import whole_folder
 from emotrace.common.turns import SPLITS
@@ -14,7 +14,7 @@ def main(corpus: str) -> None:
     # Later stages depend on the splits' folders, so each must exist.
     if skipped("lstm", *(output / split for split in SPLITS)):
         return
-    keep_torch_out()
+    keep_out("torch")
     limits = read_params().lm.vocabulary
     with whole_folder(output) as draft:
         write_features(Path("data/corpora", corpus), draft, limits)

@@ -43,9 +43,9 @@ def read_params() -> Params:
     return load_params(Path("params.yaml"))
 
 
-def keep_torch_out() -> None:
-    """Make torch look absent to spaCy, which would spend a second importing it for nothing."""
-    sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+def keep_out(package: str) -> None:
+    """Make `package` look absent, as torch to spaCy, which would be slow to import it unused."""
+    sys.modules.setdefault(package, None)  # type: ignore[arg-type]
 
 
 def skipped(model: str, *outputs: Path) -> bool:

@@ -123,7 +123,7 @@ def test_evaluate_equals_scikit_learn(loads):
     gold, predicted = ["anger", "joy", "anger"], ["anger", "joy", "joy"]
     scores = [f1_score(gold, guess, average="macro") for guess in (predicted, ["anger"] * 3)]
     assert ["macro", "F1", *(f"{100 * score:.2f}" for score in scores)] in lines
-    *rates, support = precision_recall_fscore_support(gold, predicted)
+    *rates, support = precision_recall_fscore_support(gold, predicted, average=None)
     for k, label in enumerate(LABELS):
         assert [label, *(f"{100 * rate[k]:.2f}" for rate in rates), str(support[k])] in lines
 

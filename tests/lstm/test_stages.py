@@ -2,6 +2,7 @@
 
 import pickle
 import shutil
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 
@@ -76,16 +77,21 @@ def test_it_learns_and_reports(trained):
     assert extras["cut_turns"] == 1 and len(extras) == 1 + 3 * 3
 
 
-def test_the_lexicon_table_counts_the_explained_words(trained, recognizer, turns, dialogues):
+def test_the_lexicon_table_counts_the_explained_words(project, recognizer, turns, dialogues):
     results = [turn for each in recognizer.predict(dialogues, explain=True) for turn in each]
     tops = [
         max(result.explanation["attended"], key=lambda word: word["attention"])["text"]
         for result, row in zip(results, turns, strict=True)
         if row["label"] == "anger" and "WELL" not in row["text"]
     ]
+    # Which word so small a model attends to varies by machine, so the lexicon follows the model.
+    [(word, count)] = Counter(filter(str.isalpha, tops)).most_common(1)
+    (project / "inputs/emolex/words.txt").write_text(f"{word}\tsadness\t1\nabsent\tjoy\t1\n")
+    run_stage(project, "score_lstm", "sample", "A", 1)
+    extras = read_json(project / RUN / "run.json")["extras"]["test"]
     angry = sum(row["label"] == "anger" for row in turns)
-    figure = read_json(trained / RUN / "run.json")["extras"]["test"]["lexicon_anger_anger"]
-    assert figure >= 100 * tops.count("furious") / angry > 0
+    assert extras["lexicon_anger_sadness"] >= 100 * count / angry - 0.01
+    assert extras["lexicon_anger_joy"] == 0
 
 
 def test_f_and_a_share_their_forward_half_in_either_order(project, monkeypatch):

@@ -56,7 +56,9 @@ def test_class_scores_and_confusion_are_scikit_learns(tmp_path):
     invent_runs(tmp_path, "kinet", {"full": 1})
     evaluate(tmp_path, "kinet")
     seeds = list(scored(tmp_path, "dev"))
-    expected = np.mean([reference.precision_recall_fscore_support(*one) for one in seeds], axis=0)
+    expected = np.mean(
+        [reference.precision_recall_fscore_support(*one, average=None) for one in seeds], axis=0
+    )
     rows = read_json(tmp_path / EVALUATION / "classes.json")[: len(LABELS)]
     ours = [[row[name] for row in rows] for name in ("precision", "recall", "f1", "turns")]
     np.testing.assert_allclose(ours, expected * [[100], [100], [100], [1]], atol=0.006)
