@@ -44,7 +44,9 @@ def test_both_layouts_are_the_papers():
     assert layout.lay_out([[9, 9], [], [9]], "backward")[1] == [0, 0, 3, 0, 0, 2, 0, 0, 1, 1]
 
 
-def test_the_dev_loss_is_exact_over_tiles_windows_and_rows(monkeypatch):
+@pytest.mark.parametrize("onednn", sorted({False, torch.backends.mkldnn.is_available()}))
+def test_the_dev_loss_is_exact_over_tiles_windows_and_rows(onednn, monkeypatch):
+    monkeypatch.setattr(softmax, "PREFER_ONEDNN", onednn)
     monkeypatch.setattr(softmax, "CPU_TILE", 16)
     monkeypatch.setattr(task, "DEV_WINDOW", 7)
     lm = modelling(sampled_words=8)

@@ -1,4 +1,4 @@
-"""Linear layers on oneDNN, which in fp32 is up to twice as fast as PyTorch's default for a CPU.
+"""Linear layers that run on oneDNN where that is faster than PyTorch's default.
 
 The two `torch.ops.mkldnn` operators are those that `torch.compile` emits. The public route,
 `Tensor.to_mkldnn`, copies every input and output, and takes twice as long over a weight's gradient.
@@ -10,9 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from emotrace.training.devices import has_bf16
-
-HAS_ONEDNN = torch.backends.mkldnn.is_available()
+from emotrace.training.devices import PREFER_ONEDNN, has_bf16
 
 
 def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None, gelu: bool = False) -> Tensor:
@@ -40,7 +38,7 @@ class _Linear(torch.autograd.Function):
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`functional.linear` for a matrix."""
     in_fp32 = inputs.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-    if HAS_ONEDNN and inputs.is_cpu and in_fp32 and len(inputs) > 0:
+    if PREFER_ONEDNN and inputs.is_cpu and in_fp32 and len(inputs) > 0:
         return _Linear.apply(inputs.contiguous(), weight.contiguous(), bias)
     return functional.linear(inputs, weight, bias)
 
@@ -56,7 +54,7 @@ class Dense(nn.Linear):
         """Convert the weight once, not in every pass. It can then be neither trained nor saved."""
         self.to(dtype)
         if (
-            HAS_ONEDNN
+            PREFER_ONEDNN
             and self.weight.is_cpu
             and (dtype == torch.float32 or has_bf16(self.weight.device))
         ):

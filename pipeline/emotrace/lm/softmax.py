@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from emotrace.lm.layout import Ids
+from emotrace.training.devices import PREFER_ONEDNN
 
 # Each new matrix shape makes oneDNN compile a kernel, so candidates come in multiples of this.
 CANDIDATE_STEP = 128
@@ -61,8 +62,7 @@ class ExactSoftmax:
     def __init__(self, embedding: Tensor) -> None:
         self.embedding = embedding.detach()
         self.tile = CPU_TILE if embedding.is_cpu else GPU_TILE
-        # oneDNN multiplies up to twice as fast as the default, and takes its own tensor layout.
-        self.onednn = embedding.is_cpu and torch.backends.mkldnn.is_available()
+        self.onednn = embedding.is_cpu and PREFER_ONEDNN
         self.parts = [self.convert(part) for part in self.embedding.split(self.tile)]
 
     def convert(self, matrix: Tensor) -> Tensor:

@@ -12,6 +12,10 @@ from emotrace.common.errors import EmotraceError
 from emotrace.params import Compute
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+# With AVX-512, oneDNN multiplies up to twice as fast as PyTorch's default. Without, it is slower.
+PREFER_ONEDNN = (
+    torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+)
 
 
 @dataclass(frozen=True)
