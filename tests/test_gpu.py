@@ -1,7 +1,5 @@
 """What only a GPU can show. Where there is one, the other tests train on it too."""
 
-import copy
-
 import numpy as np
 import pytest
 import torch
@@ -33,7 +31,7 @@ def lstm(kind):
 @pytest.mark.parametrize("architecture", ["bert", "xlnet"])
 def test_kinets_loss_and_gradients_are_the_cpus(architecture):
     def loss_and_gradients(device):
-        task = copy.deepcopy(world(architecture).task(turns_per_step=4))
+        task = world(architecture).task(turns_per_step=4)
         task.model.to(device).train()
         loss = sum(task.losses(np.arange(8), Worker(torch.device(device))))
         loss.backward()
