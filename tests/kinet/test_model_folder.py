@@ -12,11 +12,23 @@ from emotrace.kinet.assess import assess, changed_by_shuffled_graph
 from emotrace.kinet.fit import fit
 from emotrace.kinet.storage import load_model, read_split
 
+BEYOND_THE_PAPER = {
+    "lowest_rate_share": 0.5,
+    "masking": 0.05,
+    "gate": True,
+    "layered_turn_bias": True,
+}
+
+
+@pytest.fixture(scope="module", params=[{}, BEYOND_THE_PAPER], ids=["paper", "beyond"])
+def recipe(request):
+    return request.param | {"epochs": 12}
+
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def folder(recipe, tmp_path_factory):
     path = tmp_path_factory.mktemp("kinet") / "model"
-    fit(settings(epochs=12), world("bert").sources, path)
+    fit(settings(**recipe), world("bert").sources, path)
     return path
 
 
@@ -100,10 +112,10 @@ def test_a_newer_format_is_refused(folder, tmp_path):
         Recognizer.load(copy)
 
 
-def test_class_offsets_reach_the_stored_model(tmp_path, monkeypatch, loaded):
+def test_class_offsets_reach_the_stored_model(tmp_path, monkeypatch, recipe, loaded):
     offsets = np.array([1.0, 0.0, -1.0])
     monkeypatch.setattr("emotrace.kinet.fit.fit_offsets", lambda *_: offsets)
-    fit(settings(epochs=12, class_offsets=True), world("bert").sources, tmp_path / "model")
+    fit(settings(**recipe, class_offsets=True), world("bert").sources, tmp_path / "model")
 
     def logits(model):
         values = np.log(matrix(model.predict(dev_dialogues()))) * model.manifest.temperature

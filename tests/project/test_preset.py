@@ -139,7 +139,7 @@ def test_a_block_that_the_user_aliased_keeps_its_values(project, emotrace, commi
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("best", "epsilon: 1\n", "choose laptop, paper, sample"),
+        ("worst", "epsilon: 1\n", "choose best, laptop, paper, sample"),
         ("laptop", "epsilon: [\n", "not valid YAML"),
         ("laptop", "- epsilon\n", "does not hold keys"),
         ("laptop", "corpus: {chats: {metric: {average: mean}}}\n", "corpus.chats.metric.average"),

@@ -20,7 +20,7 @@ def init(
     print(f"Made a project in {folder}. Run `dvc repro` there.", *notes, sep="\n")
 
 
-def preset(name: Annotated[str, typer.Argument(help="sample, laptop or paper.")]) -> None:
+def preset(name: Annotated[str, typer.Argument(help="sample, laptop, paper or best.")]) -> None:
     """Reset params.yaml to a preset, keeping your corpora, variants, local paths and comments."""
     applied = apply_preset(name, Path())
     for key, old, new in applied.changes:

@@ -18,6 +18,7 @@ class EncoderShape(BaseModel):
     positions: int | None  # None: XLNet's relative positions
     start_piece: int
     end_piece: int | None
+    mask_piece: int | None = None
 
 
 class Context(BaseModel):
@@ -26,6 +27,7 @@ class Context(BaseModel):
     window: int  # earlier turns seen by local heads
     memory: int  # earlier pieces seen by any head; 0 reads each turn alone
     heads: dict[str, int]  # proportions of HEAD_KINDS
+    layered_bias: bool = False  # a turn bias for each layer, and for own and others' turns
 
 
 class KINetConfig(BaseModel):
@@ -40,3 +42,5 @@ class KINetConfig(BaseModel):
     self_matching: bool
     spip: Literal["intensity", "polarity", "moods", "none"]
     moods: list[str]
+    gate: bool = False
+    masking: float = 0.0

@@ -1,4 +1,6 @@
-"""Max-pooling over runs of rows, with no padding."""
+"""Pooling over runs of rows, with no padding."""
+
+from typing import Literal
 
 import torch
 from torch import Tensor
@@ -7,8 +9,8 @@ from torch.nn import functional
 from emotrace.kinet.inputs import Array, on_device, starts_of
 
 
-def max_of_runs(states: Tensor, sizes: Array) -> Tensor:
-    """The maximum over each run of `states` [sum of sizes, width], in at least fp32."""
+def pool_runs(states: Tensor, sizes: Array, mode: Literal["max", "mean"]) -> Tensor:
+    """A row for each run of `states` [sum of sizes, width], in at least fp32."""
     rows = torch.arange(len(states), device=states.device)
     states = states.to(torch.promote_types(states.dtype, torch.float32))
-    return functional.embedding_bag(rows, states, on_device(starts_of(sizes), states), mode="max")
+    return functional.embedding_bag(rows, states, on_device(starts_of(sizes), states), mode=mode)
