@@ -65,7 +65,10 @@ class BaseModel:
             metric=corpus.metric,
             corpus=corpus.kinet.model_copy(update={"epochs": 1, "rate": 1e-5}),
             variant=params.kinet.variant["full"],
-            training=params.kinet.train,
+            # The recurrence has none of these, whatever the preset.
+            training=params.kinet.train.model_copy(
+                update={"gate": False, "layered_turn_bias": False, "masking": 0.0}
+            ),
         )
 
     def task(self):

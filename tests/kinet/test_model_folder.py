@@ -105,10 +105,14 @@ def test_a_damaged_file_is_refused_by_name(folder, tmp_path, name):
         Recognizer.load(copy)
 
 
+def test_only_new_weights_raise_the_format(recipe, loaded):
+    assert loaded.manifest.format == (2 if "gate" in recipe else 1)
+
+
 def test_a_newer_format_is_refused(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "copy")
-    (copy / "model.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(EmotraceError, match=r"format 2.*upgrade"):
+    (copy / "model.json").write_text(json.dumps({"format": 3}))
+    with pytest.raises(EmotraceError, match=r"format 3.*upgrade"):
         Recognizer.load(copy)
 
 

@@ -44,3 +44,8 @@ class KINetConfig(BaseModel):
     moods: list[str]
     gate: bool = False
     masking: float = 0.0
+
+    @property
+    def format(self) -> int:
+        """Of the model folder. Format 1 has no place for these weights."""
+        return 2 if self.gate or self.context.layered_bias else 1

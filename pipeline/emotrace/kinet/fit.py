@@ -133,6 +133,7 @@ def _calibrate_and_seal(run: Run, task: KINetTask, folder: Path) -> None:
     config = task.model.config
     logits, gold = task.dev_logits()
     manifest = Manifest(
+        format=config.format,
         kind="kinet",
         labels=task.labels,
         metric=run.metric.model_dump(),
