@@ -46,10 +46,6 @@ kinet:
     clip: 5.0
     encoder_dropout: 0.1
     freeze_embeddings: true
-    lowest_rate_share: 1.0  # the embeddings' rate, as a share of the top layer's
-    masking: 0.0  # share of pieces hidden in training
-    gate: false  # the knowledge head starts closed, beside a mean-pooled one
-    layered_turn_bias: false  # one for each layer, and for own and others' turns
     class_offsets: false  # fitted on dev, for the corpus's metric
   variant:
     full:  # KI-Net as published

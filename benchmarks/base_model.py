@@ -65,10 +65,7 @@ class BaseModel:
             metric=corpus.metric,
             corpus=corpus.kinet.model_copy(update={"epochs": 1, "rate": 1e-5}),
             variant=params.kinet.variant["full"],
-            # The recurrence has none of these, whatever the preset.
-            training=params.kinet.train.model_copy(
-                update={"gate": False, "layered_turn_bias": False, "masking": 0.0}
-            ),
+            training=params.kinet.train,
         )
 
     def task(self):

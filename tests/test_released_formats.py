@@ -17,11 +17,7 @@ from safetensors.numpy import save_file
 
 from emotrace import Recognizer
 
-RELEASED = {
-    f"{file.stem}-{name}": description
-    for file in sorted(Path(__file__).parent.glob("format-*.json"))
-    for name, description in json.loads(file.read_bytes()).items()
-}
+FORMAT_1 = json.loads((Path(__file__).parent / "format-1.json").read_bytes())
 DIALOGUE = [("Ann", "I lost my dog"), ("Bob", "so sad"), ("Ann", "my dog is back!")]
 
 
@@ -48,10 +44,10 @@ def write_folder(folder, description):
     (folder / "model.json").write_text(json.dumps(manifest))
 
 
-@pytest.mark.parametrize("name", RELEASED)
-def test_a_released_format_opens_and_answers_as_it_did(tmp_path, name):
-    write_folder(tmp_path, RELEASED[name])
+@pytest.mark.parametrize("name", FORMAT_1)
+def test_format_1_opens_and_answers_as_it_did(tmp_path, name):
+    write_folder(tmp_path, FORMAT_1[name])
     [results] = Recognizer.load(tmp_path).predict([DIALOGUE], explain=True)
     found = [list(result.probabilities.values()) for result in results]
-    np.testing.assert_allclose(found, RELEASED[name]["probabilities"], atol=1e-4)
+    np.testing.assert_allclose(found, FORMAT_1[name]["probabilities"], atol=1e-4)
     assert all(results[0].explanation.values())

@@ -111,10 +111,6 @@ class KINetTraining(Block):
     clip: Positive
     encoder_dropout: Share
     freeze_embeddings: bool
-    lowest_rate_share: Annotated[float, Field(gt=0, le=1)]
-    masking: Share
-    gate: bool
-    layered_turn_bias: bool
     class_offsets: bool
 
 

@@ -29,7 +29,7 @@ def visible(remembered, turn, speaker, own_size):
     return torch.tensor([rule + [True] * own_size for rule in rules])
 
 
-def xlnet_layer(model, layer, states, past, seen, relations):
+def xlnet_layer(model, layer, states, past, seen, distances):
     positions = model.relative_positional_encoding(len(states), len(past) + len(states), bsz=1)
     hidden = (~seen).T[None, :, None, :].float().expand(len(states), -1, -1, -1)
     return layer(states[:, None], None, hidden, None, positions, None, past[:, None])[0][:, 0]
@@ -44,28 +44,22 @@ def recurrence(model, turns, run_layer):
         if turn == 0:
             remembered, memories = [], [torch.zeros(0, 16) for _ in layers]
         seen = visible(remembered, turn, speaker, len(pieces))
-        relations = [(min(turn - earlier, 7), who == speaker) for earlier, who in remembered]
-        relations += [(0, True)] * len(pieces)
+        distances = [min(turn - earlier, 7) for earlier, _ in remembered] + [0] * len(pieces)
         states = model.word_embedding(pieces) if is_xlnet else model.embeddings(pieces[None])[0]
         for number, layer in enumerate(layers):
             past = memories[number]
             memories[number] = torch.cat([past, states[1:].detach()])[-MEMORY:]
-            states = run_layer(model, layer, states, past, seen, relations)
+            states = run_layer(model, layer, states, past, seen, distances)
         remembered = (remembered + [(turn, speaker)] * (len(pieces) - 1))[-MEMORY:]
         yield states
 
 
 def bert_layer_with(turn_bias):
-    def run(model, layer, states, past, seen, relations):
+    def run(model, layer, states, past, seen, distances):
         attention, both = layer.attention.self, torch.cat([past, states])
         query = attention.query(states).view(-1, 4, 4)
         key, value = attention.key(both).view(-1, 4, 4), attention.value(both).view(-1, 4, 4)
-        if turn_bias.ndim == 2:
-            bias = turn_bias[:, [distance for distance, _ in relations]]
-        else:
-            table = turn_bias[list(model.encoder.layer).index(layer)]
-            bias = table[:, [distance if own else 8 + distance for distance, own in relations]]
-        scores = torch.einsum("qhd,khd->hqk", query, key) / 2 + bias[:, None]
+        scores = torch.einsum("qhd,khd->hqk", query, key) / 2 + turn_bias[:, None, distances]
         shares = scores.masked_fill(~seen[:, None], -torch.inf).softmax(-1)
         states = layer.attention.output(
             torch.einsum("hqk,khd->qhd", shares, value).flatten(1), states
@@ -75,12 +69,12 @@ def bert_layer_with(turn_bias):
     return run
 
 
-def encoder_and_layer(architecture, layered=False):
-    encoder = world(architecture).model(layered_turn_bias=layered).encoder
+def encoder_and_layer(architecture):
+    encoder = world(architecture).model().encoder
     if architecture == "xlnet":
         return encoder, xlnet_layer
     torch.nn.init.normal_(encoder.turn_bias)
-    return encoder, bert_layer_with(encoder.turn_bias)
+    return encoder, bert_layer_with(encoder.turn_bias.detach())
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
@@ -93,33 +87,27 @@ def test_without_context_it_equals_transformers(architecture):
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-@pytest.mark.parametrize("layered", [False, True])
 @pytest.mark.parametrize("block_size", [1, 20, 5000])
 @pytest.mark.parametrize("training", [False, True])
-def test_one_pass_equals_the_recurrence(architecture, layered, block_size, training, monkeypatch):
+def test_one_pass_equals_the_recurrence(architecture, block_size, training, monkeypatch):
     monkeypatch.setattr(encoder_module, "CPU_BLOCK", block_size)
     turns = world(architecture).turns(random_dialogues(4, seed=4, longest=14))
-    encoder, run_layer = encoder_and_layer(architecture, layered)
+    encoder, run_layer = encoder_and_layer(architecture)
     expected = torch.cat(list(recurrence(world(architecture).reference, turns, run_layer)))
     states = encoder.train(training)(turns, None, NOBODY).states
     torch.testing.assert_close(states, expected, atol=2e-5, rtol=0)
 
 
-@pytest.mark.parametrize(
-    ("architecture", "layered"), [("bert", False), ("bert", True), ("xlnet", False)]
-)
-def test_a_turn_per_step_has_the_gradients_of_the_recurrence(architecture, layered):
+@pytest.mark.parametrize("architecture", ["bert", "xlnet"])
+def test_a_turn_per_step_has_the_gradients_of_the_recurrence(architecture):
     turns = world(architecture).turns(random_dialogues(3, seed=5))
-    encoder, run_layer = encoder_and_layer(architecture, layered)
+    encoder, run_layer = encoder_and_layer(architecture)
     memory, loss = None, 0
     for position in range(turns.turn.max() + 1):
         step = turns.take(np.flatnonzero(turns.turn == position))
         encoded = encoder.train()(step, memory, step.dialogue)
         memory, loss = encoded.memory, loss + encoded.states.sin().sum()
-    bias = [] if architecture == "xlnet" else [encoder.turn_bias]
-    ours = torch.autograd.grad(
-        loss, [encoder.words.weight, encoder.layers[1].project.weight, *bias]
-    )
+    ours = torch.autograd.grad(loss, [encoder.words.weight, encoder.layers[1].project.weight])
 
     reference = world(architecture).reference
     loss = sum(states.sin().sum() for states in recurrence(reference, turns, run_layer))
@@ -127,12 +115,10 @@ def test_a_turn_per_step_has_the_gradients_of_the_recurrence(architecture, layer
         key = reference.layer[1].rel_attn.k
     else:
         key = reference.encoder.layer[1].attention.self.key.weight
-    weights = [reference.get_input_embeddings().weight, key, *bias]
-    words, key, *of_bias = torch.autograd.grad(loss, weights)
+    words, key = torch.autograd.grad(loss, [reference.get_input_embeddings().weight, key])
     key = key.flatten(1).T if architecture == "xlnet" else key
     torch.testing.assert_close(ours[0], words, atol=1e-3, rtol=1e-4)
     torch.testing.assert_close(ours[1][16:32], key, atol=1e-3, rtol=1e-4)
-    torch.testing.assert_close(list(ours[2:]), of_bias, atol=1e-3, rtol=1e-4)
 
 
 @pytest.mark.parametrize(

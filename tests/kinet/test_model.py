@@ -1,19 +1,12 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tests.kinet.world import PHRASES, random_dialogues, turns_table, world
-from tests.kinet.world import settings as run_settings
 
-from emotrace.common.errors import EmotraceError
-from emotrace.common.files import write_json
 from emotrace.kinet import model as model_module
-from emotrace.kinet.fit import make_task
 from emotrace.kinet.inputs import NOTHING
-from emotrace.kinet.task import parameter_groups
 from emotrace.training.devices import Worker
 
 NOBODY = np.array([], int)
@@ -63,49 +56,6 @@ def test_logits_and_gradients_follow_the_equations(knowledge, self_matching):
     weights = [model.encoder.words.weight, *model.matching.parameters()]
     gradients = [torch.autograd.grad(each.sin().sum(), weights) for each in (logits, expected)]
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
-
-
-def test_the_gate_starts_closed_and_scales_the_papers_logits():
-    tiny = world("bert")
-    turns, model = tiny.turns(random_dialogues(3, seed=8)), tiny.model(gate=True)
-    states = model.encoder(turns, None, NOBODY).states.split(turns.size.tolist())
-    direct = model.direct(torch.stack([turn.mean(0) for turn in states]))
-    torch.testing.assert_close(logits_of(model, turns), direct)
-    model.gate.data.fill_(0.5)
-    expected = direct + 0.5 * logits_of(tiny.model(), turns)
-    torch.testing.assert_close(logits_of(model, turns), expected)
-
-
-@pytest.mark.parametrize("architecture", ["roberta", "xlnet"])
-def test_masking_hides_its_share_of_the_text_in_training_only(architecture):
-    tiny = world(architecture)
-    turns, model = tiny.turns(random_dialogues(60, seed=9)), tiny.model(masking=0.3)
-    torch.testing.assert_close(logits_of(model, turns), logits_of(tiny.model(), turns))
-    seen = []
-    model.encoder.words.register_forward_hook(lambda _, inputs, __: seen.append(inputs[0].numpy()))
-    model.train()(turns, None, NOBODY)
-    hidden = seen[0] != turns.pieces
-    is_marker = np.isin(turns.pieces, tiny.segmenter.opening + tiny.segmenter.closing)
-    assert set(seen[0][hidden]) == {tiny.tokenizer.token_to_id("<mask>")}
-    assert not hidden[is_marker].any()
-    assert hidden[~is_marker].mean() == pytest.approx(0.3, abs=0.04)
-
-
-def test_masking_without_a_mask_token_is_refused(tmp_path):
-    tiny = world("bert")
-    write_json(tmp_path / "config.json", tiny.shape | {"mask_piece": None})
-    with pytest.raises(EmotraceError, match=r"no mask token.*kinet\.train\.masking"):
-        make_task(run_settings(masking=0.1), replace(tiny.sources, encoder=tmp_path))
-
-
-def test_rates_fall_evenly_from_the_top_layer_to_the_embeddings():
-    run = run_settings(lowest_rate_share=0.25)
-    model = world("bert").model()
-    groups = parameter_groups(model, 1.0, run.training)
-    rates = {weight: rate for weights, rate in groups for weight in weights}
-    parts = model.encoder.words, model.encoder.norm, *model.encoder.layers, model.classify
-    found = [{rates[weight] for weight in part.parameters()} for part in parts]
-    assert found == [{0.25}, {0.25}, {0.5}, {1.0}, {run.training.head_rate}]
 
 
 @pytest.mark.parametrize("target", ["intensity", "polarity", "moods"])

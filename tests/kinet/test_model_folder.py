@@ -12,23 +12,11 @@ from emotrace.kinet.assess import assess, changed_by_shuffled_graph
 from emotrace.kinet.fit import fit
 from emotrace.kinet.storage import load_model, read_split
 
-BEYOND_THE_PAPER = {
-    "lowest_rate_share": 0.5,
-    "masking": 0.05,
-    "gate": True,
-    "layered_turn_bias": True,
-}
-
-
-@pytest.fixture(scope="module", params=[{}, BEYOND_THE_PAPER], ids=["paper", "beyond"])
-def recipe(request):
-    return request.param | {"epochs": 12}
-
 
 @pytest.fixture(scope="module")
-def folder(recipe, tmp_path_factory):
+def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("kinet") / "model"
-    fit(settings(**recipe), world("bert").sources, path)
+    fit(settings(epochs=12), world("bert").sources, path)
     return path
 
 
@@ -105,21 +93,17 @@ def test_a_damaged_file_is_refused_by_name(folder, tmp_path, name):
         Recognizer.load(copy)
 
 
-def test_only_new_weights_raise_the_format(recipe, loaded):
-    assert loaded.manifest.format == (2 if "gate" in recipe else 1)
-
-
 def test_a_newer_format_is_refused(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "copy")
-    (copy / "model.json").write_text(json.dumps({"format": 3}))
-    with pytest.raises(EmotraceError, match=r"format 3.*upgrade"):
+    (copy / "model.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(EmotraceError, match=r"format 2.*upgrade"):
         Recognizer.load(copy)
 
 
-def test_class_offsets_reach_the_stored_model(tmp_path, monkeypatch, recipe, loaded):
+def test_class_offsets_reach_the_stored_model(tmp_path, monkeypatch, loaded):
     offsets = np.array([1.0, 0.0, -1.0])
     monkeypatch.setattr("emotrace.kinet.fit.fit_offsets", lambda *_: offsets)
-    fit(settings(**recipe, class_offsets=True), world("bert").sources, tmp_path / "model")
+    fit(settings(epochs=12, class_offsets=True), world("bert").sources, tmp_path / "model")
 
     def logits(model):
         values = np.log(matrix(model.predict(dev_dialogues()))) * model.manifest.temperature

@@ -125,8 +125,7 @@ def settings(**changes):
     corpus = {"rate": 0.003, "epochs": 2, "batch": 4, "dropout": 0.0, "max_pieces": 30}
     rates = {"head_rate": 0.01, "turn_bias_rate": 0.02, "schedule": "linear", "warmup": 0.1}
     limits = {"weight_decay": 0.0, "clip": 5.0, "encoder_dropout": 0.0, "freeze_embeddings": False}
-    beyond = {"lowest_rate_share": 1.0, "masking": 0.0}
-    beyond |= dict.fromkeys(("gate", "layered_turn_bias", "class_offsets"), False)
+    beyond = {"class_offsets": False}
     return block(
         Run,
         corpus_name="tiny",

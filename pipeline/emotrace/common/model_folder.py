@@ -10,14 +10,14 @@ from pydantic import BaseModel
 from emotrace.common.errors import EmotraceError
 from emotrace.common.files import read_json, sha256_of, write_json
 
-NEWEST_FORMAT = 2
+FORMAT_VERSION = 1
 MANIFEST = "model.json"
 CARD = "README.md"
 CURVE = "curve.json"
 
 
 class Manifest(BaseModel):
-    format: int = 1  # the oldest that can hold this model, so that most releases open it
+    format: int = FORMAT_VERSION
     kind: Literal["kinet", "lstm"]
     labels: list[str]
     metric: dict[str, Any]  # the corpus's `metric` block
@@ -47,13 +47,13 @@ def read_manifest(folder: Path) -> Manifest:
         )
     try:
         fields = read_json(path)
-        newer = fields["format"] > NEWEST_FORMAT
+        newer = fields["format"] > FORMAT_VERSION
         intact = fields.pop("sha256", None) == _checksum(fields)
     except ValueError, KeyError, TypeError:
         newer = intact = False
     if newer:
         raise EmotraceError(
-            f"{folder} has format {fields['format']}, newer than the {NEWEST_FORMAT} "
+            f"{folder} has format {fields['format']}, newer than the {FORMAT_VERSION} "
             "that this emotrace reads: upgrade emotrace"
         )
     if not intact:

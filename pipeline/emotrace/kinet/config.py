@@ -18,7 +18,6 @@ class EncoderShape(BaseModel):
     positions: int | None  # None: XLNet's relative positions
     start_piece: int
     end_piece: int | None
-    mask_piece: int | None = None
 
 
 class Context(BaseModel):
@@ -27,7 +26,6 @@ class Context(BaseModel):
     window: int  # earlier turns seen by local heads
     memory: int  # earlier pieces seen by any head; 0 reads each turn alone
     heads: dict[str, int]  # proportions of HEAD_KINDS
-    layered_bias: bool = False  # a turn bias for each layer, and for own and others' turns
 
 
 class KINetConfig(BaseModel):
@@ -42,10 +40,3 @@ class KINetConfig(BaseModel):
     self_matching: bool
     spip: Literal["intensity", "polarity", "moods", "none"]
     moods: list[str]
-    gate: bool = False
-    masking: float = 0.0
-
-    @property
-    def format(self) -> int:
-        """Of the model folder. Format 1 has no place for these weights."""
-        return 2 if self.gate or self.context.layered_bias else 1

@@ -1,8 +1,6 @@
 """The dialogue-aware encoder (eqs. 1 and 2): turns and a memory in, states and a memory out."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import repeat
 
 import numpy as np
 import torch
@@ -12,18 +10,18 @@ from torch.nn import functional
 from emotrace.kinet.config import Context, EncoderShape
 from emotrace.kinet.dense import PretrainedDense, linear
 from emotrace.kinet.inputs import Array, Turns, on_device
-from emotrace.kinet.layout import Layout, Memory, kind_of_each_head, lay_out
-from emotrace.kinet.turn_bias import add_turn_bias, initial_turn_bias, relations_in
+from emotrace.kinet.layout import FARTHEST_DISTANCE, Layout, Memory, kind_of_each_head, lay_out
 from emotrace.training.dropout import dropout
 
 # Queries per attention block. A CPU pays for each hidden key, and a GPU for each call.
 CPU_BLOCK, GPU_BLOCK = 96, 2304
 GPU_ALIGNMENT = 16  # of a bias's rows; fused attention would otherwise pad it in every layer
+EARLIER_TURN_BIAS = -2.0
 
 
 @dataclass(frozen=True)
 class Attention:
-    """A layout as tensors, for one layer."""
+    """A layout as tensors, shared by all layers."""
 
     layout: Layout
     keys: Tensor | None  # None: all rows, in order
@@ -53,7 +51,8 @@ class DialogueEncoder(nn.Module):
             # Positions restart in every turn, so the distance in turns needs a bias of its own.
             self.positions = _embedding(shape.positions, shape.width)
             self.norm = nn.LayerNorm(shape.width, shape.norm_epsilon)
-            self.turn_bias = nn.Parameter(initial_turn_bias(shape, context))
+            bias = torch.full((shape.heads, FARTHEST_DISTANCE), EARLIER_TURN_BIAS)
+            self.turn_bias = nn.Parameter(functional.pad(bias, (1, 0)))
 
     def load_pretrained(self, weights: dict[str, Tensor]) -> None:
         new = {} if self.shape.positions is None else {"turn_bias": self.turn_bias}
@@ -64,12 +63,11 @@ class DialogueEncoder(nn.Module):
         like = self.words.weight
         block_size = GPU_BLOCK if like.is_cuda else CPU_BLOCK
         layout = lay_out(turns, memory, self.context, remember, block_size, like)
-        by_layer = self.prepare(layout, len(turns.pieces) + (len(memory.turn) if memory else 0))
+        attention = self.prepare(layout, len(turns.pieces) + (len(memory.turn) if memory else 0))
         remembered = on_device(layout.remembered, like)
         states, kept = self.embed(turns), []
         for number, layer in enumerate(self.layers):
-            past = memory.states[number] if memory else None
-            states, history = layer(states, past, next(by_layer))
+            states, history = layer(states, memory.states[number] if memory else None, attention)
             if layout.next_memory:
                 kept.append(history.detach().index_select(0, remembered))
         if self.shape.positions is None:
@@ -85,8 +83,7 @@ class DialogueEncoder(nn.Module):
             states = self.norm(states + self.positions(on_device(places, like)))
         return dropout(states, self.dropout_rate, self.training)
 
-    def prepare(self, layout: Layout, rows: int) -> Iterator[Attention]:
-        """Each layer's attention, in order."""
+    def prepare(self, layout: Layout, rows: int) -> Attention:
         like = self.words.weight
         kinds = on_device(self.head_kinds, like)
         biases = [
@@ -95,15 +92,11 @@ class DialogueEncoder(nn.Module):
         in_order = len(layout.keys) == rows and (np.diff(layout.keys) == 1).all()
         keys = None if in_order else on_device(layout.keys, like)
         if self.shape.positions is not None:
-            relations = [relations_in(block, self.context, like.dtype) for block in layout.blocks]
-
-            def with_turn_bias(table: Tensor) -> Attention:
-                added = map(add_turn_bias, biases, repeat(table), relations)
-                return Attention(layout, keys, list(map(_for_fused_attention, added)), [], None)
-
-            if self.context.layered_bias:
-                return map(with_turn_bias, self.turn_bias)
-            return repeat(with_turn_bias(self.turn_bias))
+            biases = [
+                _for_fused_attention(mask + self.bias_at(block.distance))
+                for mask, block in zip(biases, layout.blocks, strict=True)
+            ]
+            return Attention(layout, keys, biases, [], None)
         spans = [block.offset_range for block in layout.blocks]
         lowest, end = min(span.start for span in spans), max(span.stop for span in spans)
         offsets = [
@@ -111,8 +104,16 @@ class DialogueEncoder(nn.Module):
             for block, span in zip(layout.blocks, spans, strict=True)
         ]
         sinusoids = _sinusoids(on_device(np.arange(lowest, end), like), like)
-        sinusoids = dropout(sinusoids, self.dropout_rate, self.training)
-        return repeat(Attention(layout, keys, biases, offsets, sinusoids))
+        return Attention(
+            layout, keys, biases, offsets, dropout(sinusoids, self.dropout_rate, self.training)
+        )
+
+    def bias_at(self, distance: Tensor) -> Tensor:
+        # A product with one-hot rows: indexing's backward pass is slow and adds in no fixed order.
+        each = torch.arange(FARTHEST_DISTANCE + 1, device=distance.device)[:, None]
+        with torch.autocast(distance.device.type, enabled=False):
+            bias = self.turn_bias @ (each == distance.flatten()).to(self.turn_bias.dtype)
+        return bias.view(-1, *distance.shape)
 
 
 class Layer(nn.Module):

@@ -8,7 +8,6 @@ import pyarrow.parquet as pq
 import torch
 from safetensors.torch import load_file
 
-from emotrace.common.errors import EmotraceError
 from emotrace.common.files import read_json, whole_folder, write_json
 from emotrace.common.model_folder import CURVE, Manifest, write_manifest
 from emotrace.kinet.config import Context, KINetConfig
@@ -93,7 +92,6 @@ def _pretrained_model(run: Run, sources: Sources, classes: int) -> KINet:
             window=run.corpus.window,
             memory=run.corpus.memory if run.variant.context else 0,
             heads=dict(run.corpus.heads.items()),
-            layered_bias=run.training.layered_turn_bias,
         ),
         max_pieces=run.corpus.max_pieces,
         classes=classes,
@@ -104,14 +102,7 @@ def _pretrained_model(run: Run, sources: Sources, classes: int) -> KINet:
         self_matching=run.variant.self_matching,
         spip=run.variant.spip,
         moods=sorted(moods.unique().to_pylist()),
-        gate=run.training.gate,
-        masking=run.training.masking,
     )
-    if config.masking and config.encoder.mask_piece is None:
-        raise EmotraceError(
-            f"the tokenizer of {config.encoder.name} has no mask token: "
-            "set kinet.train.masking to 0"
-        )
     torch.manual_seed(run.seed)
     model = KINet(config)
     model.encoder.load_pretrained(load_file(sources.encoder / WEIGHTS))
@@ -125,7 +116,7 @@ def _add_class_offsets(task: KINetTask) -> None:
     logits, gold = task.dev_logits()
     temperature = fit_temperature(logits, gold)
     offsets = fit_offsets((logits / temperature).numpy(), gold.numpy(), task.labels, task.metric)
-    bias = task.model.class_bias.data
+    bias = task.model.classify.bias.data
     bias += bias.new_tensor(offsets * temperature)
 
 
@@ -133,7 +124,6 @@ def _calibrate_and_seal(run: Run, task: KINetTask, folder: Path) -> None:
     config = task.model.config
     logits, gold = task.dev_logits()
     manifest = Manifest(
-        format=config.format,
         kind="kinet",
         labels=task.labels,
         metric=run.metric.model_dump(),

@@ -35,7 +35,6 @@ class Block:
 
     visible: Tensor  # [HEAD_KINDS, queries, keys]; True: may attend
     distance: Tensor  # in turns, 0 to FARTHEST_DISTANCE
-    same_speaker: Tensor
     offset: Tensor  # query position minus key position, as the recurrence would count it
     offset_range: range  # holds every offset; reading it from the tensor would stall a GPU
 
@@ -134,7 +133,6 @@ def _relate(queries: Tensor, keys: Tensor, window: int, offset_range: range) -> 
     return Block(
         visible=torch.stack([rules[kind] for kind in HEAD_KINDS]) | own,
         distance=distance.clip(0, FARTHEST_DISTANCE),
-        same_speaker=same_speaker,
         # The query's own CLS stands between it and every earlier turn.
         offset=(position - key_position + seen) * (own | seen),
         offset_range=offset_range,

@@ -1,7 +1,7 @@
 """KI-Net: the encoder, concept attention, self-matching and the classifier, joined."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -14,7 +14,7 @@ from emotrace.kinet.encoder import DialogueEncoder, Encoded
 from emotrace.kinet.inputs import Array, Turns
 from emotrace.kinet.layout import Memory
 from emotrace.kinet.matching import SelfMatching
-from emotrace.kinet.pooling import pool_runs
+from emotrace.kinet.pooling import max_of_runs
 from emotrace.kinet.spip import SPIP
 from emotrace.training.dropout import dropout
 
@@ -40,33 +40,13 @@ class KINet(nn.Module):
         self.matching = (SelfMatching if config.self_matching else Dense)(width, config.hidden)
         self.classify = nn.Linear(config.hidden, config.classes)
         self.spip = None if config.spip == "none" else SPIP(config)
-        if config.gate:
-            self.direct = nn.Linear(config.encoder.width, config.classes)
-            self.gate = nn.Parameter(torch.zeros(()))
-
-    @property
-    def class_bias(self) -> Tensor:
-        """What is added, unscaled, to every turn's logits."""
-        return (self.direct if self.config.gate else self.classify).bias
 
     def forward(self, turns: Turns, memory: Memory | None, remember: Array) -> Output:
-        encoded = self.encoder(self.masked(turns), memory, remember)  # eqs. 1 and 2
+        encoded = self.encoder(turns, memory, remember)  # eqs. 1 and 2
         phrase_logits = None
         if self.spip is not None and turns.phrases is not None and len(turns.phrases.row):
             phrase_logits = self.spip(encoded.states, turns, turns.phrases)
         return Output(turns, self.logits(turns, encoded), phrase_logits, encoded.memory)
-
-    def masked(self, turns: Turns) -> Turns:
-        """In training, a share of each turn's text is replaced by the encoder's mask piece."""
-        if not (self.training and self.config.masking):
-            return turns
-        shape = self.config.encoder
-        hidden = torch.rand(len(turns.pieces)).numpy() < self.config.masking
-        hidden[turns.start] = False
-        if shape.end_piece is not None:
-            hidden[turns.start + turns.size - 1] = False
-        assert shape.mask_piece is not None
-        return replace(turns, pieces=np.where(hidden, shape.mask_piece, turns.pieces))
 
     def logits(self, turns: Turns, encoded: Encoded) -> Tensor:
         u = encoded.states
@@ -76,15 +56,9 @@ class KINet(nn.Module):
             projected = self.matching(u, turns, encoded.block_sizes)
         else:
             projected = self.matching(u)
-        pooled = pool_runs(projected, turns.size, "max")  # eq. 18
-        logits = self.classify(self.drop(pooled)).to(pooled.dtype)  # eq. 19
-        if not self.config.gate:
-            return logits
-        direct = self.direct(self.drop(pool_runs(encoded.states, turns.size, "mean")))
-        return direct + self.gate * logits
-
-    def drop(self, pooled: Tensor) -> Tensor:
-        return dropout(pooled, self.config.dropout, self.training)
+        pooled = max_of_runs(projected, turns.size)  # eq. 18
+        logits = self.classify(dropout(pooled, self.config.dropout, self.training))  # eq. 19
+        return logits.to(pooled.dtype)
 
     def read(self, turns: Turns, memory: Memory | None = None) -> Iterator[Output]:
         """Predict any number of turns in passes of bounded size, each remembering the last."""

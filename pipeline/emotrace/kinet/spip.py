@@ -6,7 +6,7 @@ from torch.nn import functional
 from emotrace.kinet.config import KINetConfig
 from emotrace.kinet.dense import Dense
 from emotrace.kinet.inputs import Phrases, Turns, on_device, ranges
-from emotrace.kinet.pooling import pool_runs
+from emotrace.kinet.pooling import max_of_runs
 
 
 class SPIP(nn.Module):
@@ -21,8 +21,7 @@ class SPIP(nn.Module):
         origin = turns.start[phrases.row]
         places = ranges(origin + phrases.first_piece, origin + phrases.end_piece)
         spans = states.index_select(0, on_device(places, states))  # eq. 14
-        sizes = phrases.end_piece - phrases.first_piece
-        pooled = pool_runs(self.project(spans), sizes, "max")  # eq. 15
+        pooled = max_of_runs(self.project(spans), phrases.end_piece - phrases.first_piece)  # eq. 15
         return self.output(pooled).to(states.dtype)
 
     def polarity(self, logits: Tensor) -> Tensor | None:

@@ -15,8 +15,6 @@ from emotrace.scoring.metrics import score
 from emotrace.training.adam import Groups
 from emotrace.training.devices import Worker
 
-GATE_RATE = 0.003  # At the head's rate, a short run could hardly open the gate.
-
 
 @dataclass
 class KINetTask:
@@ -89,21 +87,15 @@ class KINetTask:
 
 
 def parameter_groups(model: KINet, rate: float, training: KINetTraining) -> Groups:
-    """The encoder's top layer at the corpus's rate, and new weights at their own."""
+    """Pretrained weights at the corpus's rate, and new ones at their own."""
     groups: dict[float, list[nn.Parameter]] = {}
     for name, parameter in model.named_parameters():
         if name == "encoder.words.weight" and training.freeze_embeddings:
             continue
-        own_rate: float | None
+        own_rate = None
         if name == "encoder.turn_bias":
             own_rate = training.turn_bias_rate
-        elif name == "gate":
-            own_rate = GATE_RATE
-        elif name.startswith("encoder."):
-            height = int(name.split(".")[2]) + 1 if name.startswith("encoder.layers.") else 0
-            depth = 1 - height / model.config.encoder.layers
-            own_rate = rate * training.lowest_rate_share**depth
-        else:
+        elif not name.startswith("encoder."):
             own_rate = training.head_rate
         groups.setdefault(own_rate or rate, []).append(parameter)
     return [(parameters, peak) for peak, parameters in groups.items()]

@@ -36,7 +36,6 @@ def convert(name: str, folder: Path, output: Path) -> None:
         "start_piece": tokenizer.cls_token_id,
         # DialogXL has no separator. BERT's kin never saw a text without one.
         "end_piece": None if is_xlnet else tokenizer.sep_token_id,
-        "mask_piece": tokenizer.mask_token_id,
     }
     write_json(output / "config.json", config)
     tensors = {key: tensor.detach().contiguous() for key, tensor in weights.items()}

@@ -30,10 +30,6 @@ kinet:
     clip: 5.0
     encoder_dropout: 0.1
     freeze_embeddings: true
-    lowest_rate_share: 1.0
-    masking: 0.0
-    gate: false
-    layered_turn_bias: false
     class_offsets: false
   variant:
     full: {context: true, knowledge: true, self_matching: true, spip: intensity}
