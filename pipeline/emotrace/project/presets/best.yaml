@@ -1,6 +1,6 @@
 # The most accurate recipe measured. docs/results.md has its scores, and what else was tried.
 
-based_on: shared/knowledge
+based_on: laptop
 corpora: [meld, dailydialog, emorynlp]
 seeds: [1, 2, 3]
 encoder: roberta-base
