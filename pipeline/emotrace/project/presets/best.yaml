@@ -1,4 +1,4 @@
-# The most accurate recipe measured. docs/results.md has its scores, and what else was tried.
+# The most accurate preset. docs/results.md has its scores, and what else was tried.
 
 based_on: laptop
 corpora: [meld, dailydialog, emorynlp]
