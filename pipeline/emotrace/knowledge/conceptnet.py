@@ -1,6 +1,6 @@
 """ConceptNet's dump of assertions to a Parquet table of English edges.
 
-isal expands the dump, threads of NumPy and Arrow pick out the English rows without copying the
+isal expands the dump, NumPy and Arrow pick out the English rows in a thread, without copying the
 other nine tenths, and DuckDB does the rest. DuckDB could open the file, but ignores a gzip's CRC.
 """
 
@@ -27,7 +27,6 @@ COLUMNS = ("edge", "relation", "start", "end", "info")
 ENGLISH = "/c/en/"
 MIN_WEIGHT = 1.0
 BLOCK_BYTES = 4 << 20  # Small enough to stay in the processor's cache.
-PARSING_THREADS = 2  # More would only wait for the one that expands the dump.
 BLOCKS_AHEAD = 8
 BATCH_ROWS = 20_000  # Large enough that the cost of starting a query is lost in it.
 MAX_LINE_BYTES = 1 << 20
@@ -37,11 +36,11 @@ ADVICE = "get a fresh copy of ConceptNet's assertions, and set conceptnet.url an
 
 CREATE_ENGLISH = 'CREATE TABLE english (line BIGINT, start TEXT, "end" TEXT, weight DOUBLE)'
 # A node is /c/<language>/<term>[/<sense>...]. Each field still ends with its tab.
-ADD_BATCH = """
+ADD_BATCH = rf"""
     INSERT INTO english SELECT
         line,
-        split_part(rtrim(start, chr(9)), '/', 4),
-        split_part(rtrim("end", chr(9)), '/', 4),
+        regexp_extract(start, '^{ENGLISH}([^/\t]*)', 1),
+        regexp_extract("end", '^{ENGLISH}([^/\t]*)', 1),
         try(json_extract_string(info, '/weight')::DOUBLE)
     FROM batch
 """
@@ -113,7 +112,7 @@ def _english_batches(dump: Path) -> Iterator[pa.Table]:
 
 def _parse_ahead(texts: Iterator[memoryview]) -> Iterator[Future[_Block]]:
     waiting: deque[Future[_Block]] = deque()
-    with ThreadPoolExecutor(PARSING_THREADS) as pool:
+    with ThreadPoolExecutor(1) as pool:  # A second thread would only wait for blocks.
         for text in texts:
             waiting.append(pool.submit(_Block, text))
             if len(waiting) > BLOCKS_AHEAD:
@@ -167,11 +166,9 @@ class _Block:
         kinds = codes[separators]
         if kinds.min() < TAB:
             separators, kinds = separators[kinds >= TAB], kinds[kinds >= TAB]
-        offsets = np.zeros(len(separators) + 1, np.int32)
-        np.add(separators, 1, out=offsets[1:])
-        self.fields = pa.Array.from_buffers(
-            pa.binary(), len(separators), [None, pa.py_buffer(offsets), pa.py_buffer(text)]
-        )
+        self.text, self.offsets = text, np.zeros(len(separators) + 1, np.int32)
+        np.add(separators, 1, out=self.offsets[1:])
+        self.fields = self._cut_at(self.offsets)
         line_ends = np.flatnonzero(kinds == NEWLINE)
         widths = np.diff(line_ends, prepend=-1)
         for line in np.flatnonzero(widths != len(COLUMNS)):
@@ -185,8 +182,8 @@ class _Block:
 
     def _english_rows(self, lines: NDArray[np.intp]) -> pa.Table:
         """A copy of the rows that are English at both ends: `line`, `start`, `end` and `info`."""
-        is_english = compute.starts_with(self.fields, ENGLISH).to_numpy(zero_copy_only=False)
-        kept = is_english[self._places("start")] & is_english[self._places("end")]
+        kept = np.flatnonzero(self._is_english(self._places("start")))
+        kept = kept[self._is_english(self._places("end")[kept])]
         columns = {"line": lines[kept]}
         for name in ("start", "end", "info"):
             fields = self.fields.take(self._places(name)[kept])
@@ -197,6 +194,15 @@ class _Block:
                 sound = [value.decode(errors="ignore").encode() == value for value in values]
                 raise _LineFault(columns["line"][sound.index(False)], "is not UTF-8") from error
         return pa.table(columns)
+
+    def _is_english(self, places: NDArray[np.intp]) -> NDArray[np.bool_]:
+        # Only a prefix is read, so each field may run on to the next one asked for.
+        pieces = self._cut_at(self.offsets[np.append(places, -1)])
+        return compute.starts_with(pieces, ENGLISH).to_numpy(zero_copy_only=False)
+
+    def _cut_at(self, offsets: NDArray[np.int32]) -> pa.Array:
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self.text)]
+        return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)
 
     def last_info(self) -> bytes:
         places = self._places("info")
