@@ -44,7 +44,9 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         project = Path(folder, "project")
         cost_of(f"emotrace init {project}")
-        for part in ("plan", "encoder", "graph", "senticnet", "downloads/lm"):
+        # Its own plan wants both models, so no stage is timed as it skips its work.
+        cost_of("python stages/plan.py", project)
+        for part in ("encoder", "graph", "senticnet", "downloads/lm"):
             shutil.copytree(Path("data", part), project / "data" / part)
         for source in ("conceptnet", "senticnet"):
             (project / "data/downloads" / source).mkdir()
